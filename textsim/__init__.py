@@ -1,0 +1,18 @@
+"""Text similarity by the spectral norm: assign texts to milieus, and align translations."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from textsim.errors import InputError as InputError
+
+if TYPE_CHECKING:
+    pass
+
+# Loaded on first use: NumPy and numba take longer to import than most commands take to run.
+_MODULES: dict[str, str] = {}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'textsim' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

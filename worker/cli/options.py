@@ -1,0 +1,18 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Format = Annotated[
+    Literal["table", "csv", "jsonl", "xlsx"] | None,
+    typer.Option("--format", help="By default a table, or what the ending of -o says."),
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead of stdout.")]
+Preset = Annotated[
+    Literal["default", "paper"] | None,
+    typer.Option("--preset", help="The text handling and the blend of measures."),
+]
+Vectors = Annotated[str | None, typer.Option("--vectors", help="A model name, a vector file or a sentence encoder.")]
+Measure = Annotated[str | None, typer.Option("--measure", help="One measure in place of the preset's blend.")]
