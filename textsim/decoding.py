@@ -1,0 +1,30 @@
+"""Bytes to text, for files as editors and spreadsheets save them."""
+
+import math
+import re
+
+from charset_normalizer import from_bytes
+
+from textsim.errors import InputError
+
+# Among all code pages, short German text is often taken for Czech or Turkish.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UTF8_UMLAUT = re.compile(b"\xc3[\xa4\xb6\xbc]")
+
+
+def find_encoding(data: bytes, name: object) -> str:
+    """The codec of `data`; `name` says in a message which file is meant."""
+    # No threshold: emoji and rows of punctuation look like a wrong decoding to the library.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
+    encoding = next((encoding for encoding in _ENCODINGS if encoding in fitting), None)
+    if encoding is None or (encoding != "utf_16" and data.count(0) > 2 + len(data) // 4):
+        raise InputError(f"{name} is not text in UTF-8, Windows-1252 or UTF-16 with a BOM: save it as UTF-8")
+    if encoding == "cp1252" and _UTF8_UMLAUT.search(data):
+        raise InputError(f"{name} mixes UTF-8 with another encoding: save all of it as UTF-8")
+    return "utf_8_sig" if encoding == "utf_8" else encoding
+
+
+def decode(data: bytes, name: object) -> str:
+    """The text of a file, without its byte-order mark."""
+    return data.decode(find_encoding(data, name))
