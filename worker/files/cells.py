@@ -1,0 +1,48 @@
+"""Values from NumPy and SQL, as the few kinds that files can hold."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+
+def plain(value: Any) -> Any:
+    """None, a string, a finite number, a boolean, a date, or a list or dict of those."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else plain(float(value))
+    if isinstance(value, date | time):
+        return value
+    if isinstance(value, bytes | memoryview):
+        return bytes(value).decode("utf-8", "backslashreplace")
+    if hasattr(value, "dtype"):
+        if value.ndim:
+            return [plain(item) for item in value]
+        # Through its text, the float32 0.21 stays 0.21 and does not become 0.2099999934.
+        return plain(float(str(value)) if value.dtype.kind == "f" else value.item())
+    return str(value)
+
+
+def as_text(value: Any) -> str:
+    """A plain value in one cell."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, dict | bool):
+        return to_json(value)
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, default=as_text).encode

@@ -1,0 +1,27 @@
+"""An apostrophe before each CSV cell that a spreadsheet would run or rewrite, and its removal on reading."""
+
+import re
+
+_FORMULA = r"\s*[=+@-]|[\t\r]"
+_MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}"
+# Excel drops leading zeros, rounds from 12 digits on, and takes 1.5, 3-4 or mai-27 for a date.
+_REWRITTEN = (
+    r"(?![1-9]\d{0,10}\Z|0\Z)"
+    rf"(?:[ ($€.,]*\d(?:[\d .:/%€)e+-]|,(?! ))*|(?:\d+[ ./-]*)?{_MONTH}[ ./-]*\d+|\d+[ ./-]*{_MONTH}"
+    r"|true|false|wahr|falsch)\Z"
+)
+_at_risk = re.compile(rf"'*(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
+_runs = re.compile(rf"{_FORMULA}|'+(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
+
+
+def guard(text: str) -> str:
+    """Keep formulas, and text that looks like a number or a date, as they are."""
+    return "'" + text if _at_risk(text) else text
+
+
+def guard_formula(text: str) -> str:
+    return "'" + text if _runs(text) else text
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _at_risk(text) else text

@@ -1,0 +1,80 @@
+"""Writing XLSX, row by row."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import chain, islice
+from typing import IO, Any
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from textsim.errors import InputError
+from worker.files.cells import as_text
+from worker.files.dates import configured_zone, wall_clock
+
+MAX_ROWS = 1_048_575  # Below the header.
+MAX_CELL_CHARACTERS = 32_767
+_LARGEST_EXACT_NUMBER = 10**15
+_SAMPLE_ROWS = 200
+_WIDEST_COLUMN = 70
+
+
+def write_workbook(columns: Sequence[str], rows: Iterator[list[Any]], file: IO[bytes]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet = book.add_worksheet()
+        with sheet.row_data_fh:  # Only a finished workbook closes its scratch file itself.
+            _fill(book, sheet, columns, rows)
+            try:
+                book.close()
+            except FileCreateError as error:
+                raise error.args[0] from None
+
+
+def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
+    zone = configured_zone()
+    # The format "@" keeps a cell text when someone edits it.
+    text_style = book.add_format({"num_format": "@", "valign": "top"})
+    prose_style = book.add_format({"text_wrap": True, "valign": "top"})
+    whole_style = book.add_format({"num_format": "0", "valign": "top"})
+    fraction_style = book.add_format({"num_format": "0.000", "valign": "top"})
+    time_style = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss", "valign": "top"})
+    header_style = book.add_format({"bold": True, "bottom": 1})
+
+    def write_text(row: int, column: int, text: str, style: Any) -> None:
+        if len(text) > MAX_CELL_CHARACTERS:
+            raise InputError(
+                f"row {row + 1}, column {columns[column]}: an XLSX cell holds at most "
+                f"{MAX_CELL_CHARACTERS:,} characters; write CSV or JSON Lines instead"
+            )
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take this for its own markup.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
+        elif text:
+            sheet.write_string(row, column, text.encode(errors="replace").decode(), style)
+
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    for index, name in enumerate(columns):
+        lengths = (6 if isinstance(row[index], float) else len(as_text(row[index])) for row in sample)
+        sheet.set_column(index, index, min(max(len(name) + 2, 10, *lengths) + 2, _WIDEST_COLUMN))
+        write_text(0, index, name, header_style)
+
+    number = 0
+    for number, row in enumerate(chain(sample, rows), start=1):
+        if number > MAX_ROWS:
+            raise InputError(f"XLSX holds at most {MAX_ROWS:,} rows: write CSV or JSON Lines instead")
+        for index, value in enumerate(row):
+            if type(value) is float:
+                sheet.write_number(number, index, value, fraction_style)
+            elif type(value) is int and abs(value) < _LARGEST_EXACT_NUMBER:
+                sheet.write_number(number, index, value, whole_style)
+            elif isinstance(value, datetime):
+                sheet.write_datetime(number, index, wall_clock(value, zone), time_style)
+            else:
+                text = as_text(value)
+                is_prose = len(text) > _WIDEST_COLUMN or "\n" in text
+                write_text(number, index, text, prose_style if is_prose else text_style)
+
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, number, len(columns) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
