@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING
 from textsim.errors import InputError as InputError
 
 if TYPE_CHECKING:
-    pass
+    from textsim.assignment import Assigner as Assigner
+    from textsim.segmentation import Segmentation as Segmentation
 
 # Loaded on first use: NumPy and numba take longer to import than most commands take to run.
-_MODULES: dict[str, str] = {}
+_MODULES: dict[str, str] = {
+    "Assigner": "textsim.assignment",
+    "Segmentation": "textsim.segmentation",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -1,0 +1,37 @@
+"""Names for the kinds of array in use, and arithmetic on ragged batches."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int64]
+State = dict[str, NDArray[np.generic]]  # What fitting has learnt, ready for an npz file.
+
+
+def indices(values: ArrayLike) -> Indices:
+    return np.require(values, np.int64, ["C", "W"])
+
+
+def offsets_of(lengths: ArrayLike) -> Indices:
+    """[2, 0, 3] gives [0, 2, 2, 5]."""
+    return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
+
+
+def ranges(starts: Indices, lengths: Indices) -> Indices:
+    """The concatenation of `arange(start, start + length)`."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def unit_rows(matrix: ArrayLike) -> Floats:
+    """Each row scaled to length 1. A row of zeros stays one."""
+    rows = np.asarray(matrix, np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return np.asarray(rows / np.where(lengths > 0, lengths, 1), np.float32)
+
+
+def read_only(matrix: ArrayLike) -> Floats:
+    """A view with the type of a memory-mapped matrix, so that a kernel is compiled only once."""
+    view = np.ascontiguousarray(matrix, np.float32).view()
+    view.flags.writeable = False
+    return view

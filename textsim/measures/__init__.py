@@ -1,0 +1,1 @@
+"""The similarity measures. `base` has their interface, and `names` the table of them all."""

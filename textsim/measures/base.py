@@ -1,0 +1,76 @@
+"""The interface of a measure, and blends of measures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from textsim.arrays import Floats, Indices, State
+from textsim.lexicon import Lexicon
+from textsim.texts import Texts
+
+Prepared = TypeVar("Prepared")
+
+
+class Measure(ABC, Generic[Prepared]):
+    """Prepares texts once, then scores all pairs or given pairs.
+
+    Higher is always more similar. A pair with a text in which the measure finds nothing scores NaN.
+    A score depends on its two texts and on what was fitted, never on the rest of the batch.
+    """
+
+    is_distance = False  # The scores are negated distances.
+    learns = False  # `count` and `fitted` do something.
+
+    @abstractmethod
+    def prepare(self, texts: Texts) -> Prepared: ...
+
+    @abstractmethod
+    def all_pairs(self, a: Prepared, b: Prepared) -> Floats:
+        """Scores of shape [texts of a, texts of b]. Pass as `b` the side that comes again, such as keywords."""
+
+    @abstractmethod
+    def pairs(self, a: Prepared, b: Prepared, a_texts: Indices, b_texts: Indices) -> Floats:
+        """`all_pairs(a, b)[a_texts, b_texts]`, without the other pairs."""
+
+    def prepare_keywords(self, lexicon: Lexicon, keyword_lists: Iterable[Sequence[str]]) -> Prepared:
+        """Each list as one text, to pass as `b`."""
+        return self.prepare(lexicon.read([" ".join(keywords) for keywords in keyword_lists]))
+
+    def count(self, batches: Iterable[Texts]) -> State:
+        """What the measure learns from a collection, in one pass and whatever the order."""
+        return {}
+
+    def fitted(self, state: State) -> Self:
+        """A measure that uses what `count` returned."""
+        return self
+
+
+class Blend(Measure[list[Any]]):
+    """A weighted sum of measures that need no fitting. One that cannot score a pair adds nothing to it."""
+
+    def __init__(self, *parts: tuple[float, Measure[Any]]) -> None:
+        self.weights = [weight for weight, _ in parts]
+        self.measures = [measure for _, measure in parts]
+
+    def prepare(self, texts: Texts) -> list[Any]:
+        return [measure.prepare(texts) for measure in self.measures]
+
+    def prepare_keywords(self, lexicon: Lexicon, keyword_lists: Iterable[Sequence[str]]) -> list[Any]:
+        keyword_lists = list(keyword_lists)
+        return [measure.prepare_keywords(lexicon, keyword_lists) for measure in self.measures]
+
+    def all_pairs(self, a: list[Any], b: list[Any]) -> Floats:
+        return self._sum(measure.all_pairs(*sides) for measure, *sides in zip(self.measures, a, b, strict=True))
+
+    def pairs(self, a: list[Any], b: list[Any], a_texts: Indices, b_texts: Indices) -> Floats:
+        parts = zip(self.measures, a, b, strict=True)
+        return self._sum(measure.pairs(one, other, a_texts, b_texts) for measure, one, other in parts)
+
+    def _sum(self, parts: Iterable[Floats]) -> Floats:
+        weighted = (np.float32(weight) * scores for weight, scores in zip(self.weights, parts, strict=True))
+        total = next(weighted)
+        for scores in weighted:
+            total = np.where(np.isnan(total), scores, total + np.nan_to_num(scores))
+        return total

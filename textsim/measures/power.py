@@ -1,0 +1,183 @@
+"""The largest singular value of many small non-negative matrices, by power iteration with an error bound."""
+
+import numpy as np
+
+from textsim.arrays import Floats, Indices
+from textsim.compiled import kernel
+from textsim.measures.lanes import (
+    WIDTH,
+    divide,
+    largest,
+    load,
+    load_first,
+    maximum,
+    multiply,
+    multiply_add,
+    spread,
+    store,
+    total,
+)
+from textsim.measures.products import fill_products, padded
+
+TOLERANCE = 2e-6  # Relative, for the square of the singular value.
+_MAX_STEPS = 300
+_FLOOR = 1e-12  # Keeps the iterate positive, and its products clear of the slow subnormal numbers.
+
+
+@kernel
+def top_singular_value(
+    table: Floats, starts: Indices, scales: Floats, count: int, width: int, x: Floats, z: Floats, left: Floats
+) -> float:
+    """‖A‖₂, where row i < count of A is `scales[i] * table[starts[i]:][:width]`, and `width` is whole lanes.
+
+    `left` receives a multiple of the top left singular vector; `x` and `z` are scratch space.
+
+    With B = AᵀA and x > 0, the Rayleigh quotient ρ is at most B's top eigenvalue λ. Iteration ends when one of
+    two upper bounds meets it. Kato–Temple: λ ≤ ρ + ‖Bx − ρx‖² / (ρ − λ₂) for unit x, where λ₂ ≤ tr B − ρ; this is
+    quick when one value dominates. Collatz–Wielandt: λ ≤ max (Bx)ⱼ / xⱼ, for any non-negative B.
+    """
+    zero = spread(0.0)
+    squares, mass = zero, zero
+    for j in range(0, width, WIDTH):
+        column_sums, column_squares = zero, zero
+        for i in range(count):
+            entries = multiply(spread(scales[i]), load(table, starts[i] + j))
+            column_squares = multiply_add(entries, entries, column_squares)
+            column_sums = multiply_add(spread(scales[i]), entries, column_sums)
+        store(z, j, column_sums)
+        squares = multiply_add(spread(1.0), column_squares, squares)
+        mass = multiply_add(column_sums, column_sums, mass)
+    trace, length = total(squares), total(mass)
+    if trace < 1e-16:
+        left[:count] = 0
+        return 0.0
+
+    for _ in range(_MAX_STEPS):
+        shrink, mass = spread(1 / np.sqrt(length)), zero
+        for j in range(0, width, WIDTH):
+            part = maximum(multiply(load(z, j), shrink), spread(_FLOOR))
+            store(x, j, part)
+            mass = multiply_add(part, part, mass)
+        image = 0.0
+        for i in range(count):
+            sums = zero
+            for j in range(0, width, WIDTH):
+                sums = multiply_add(load(table, starts[i] + j), load(x, j), sums)
+            left[i] = value = total(sums) * scales[i]
+            image += value * value
+        rayleigh = image / total(mass)
+
+        residuals, ratios, mass = zero, zero, zero
+        for j in range(0, width, WIDTH):
+            sums = zero
+            for i in range(count):
+                sums = multiply_add(spread(left[i] * scales[i]), load(table, starts[i] + j), sums)
+            store(z, j, sums)
+            residual = multiply_add(spread(-rayleigh), load(x, j), sums)
+            residuals = multiply_add(residual, residual, residuals)
+            ratios = maximum(divide(sums, load(x, j)), ratios)
+            mass = multiply_add(sums, sums, mass)
+        slack = TOLERANCE * rayleigh
+        if total(residuals) < slack * (2 * rayleigh - trace) or largest(ratios) <= rayleigh + slack:
+            return float(np.sqrt(rayleigh))
+        length = total(mass)
+    return _in_lapack(table, starts, scales, count, width, left)
+
+
+@kernel
+def _in_lapack(table: Floats, starts: Indices, scales: Floats, count: int, width: int, left: Floats) -> float:
+    """For the rare matrix whose top two singular values nearly coincide."""
+    matrix = np.empty((count, width), np.float64)
+    for i in range(count):
+        for j in range(width):
+            matrix[i, j] = table[starts[i] + j] * scales[i]
+    vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
+    for i in range(count):
+        left[i] = abs(vectors[i, 0])
+    return float(values[0])
+
+
+@kernel
+def table_norms(
+    table: Floats,
+    starts: Indices,
+    scales: Floats,
+    offsets: Indices,
+    columns: Indices,
+    chosen: Indices,
+    norms: Floats,
+    left: Floats,
+) -> None:
+    """norms[t, u], from a table that holds each word's rectified cosines to the words of every text u.
+
+    Text u has the columns `columns[u]:columns[u + 1]`. Where `chosen[t]` is not negative, only that u is scored.
+    """
+    x, z = np.empty(columns[-1], np.float32), np.empty(columns[-1], np.float32)
+    shifted = np.empty(len(starts), np.int64)
+    for t in range(len(offsets) - 1):
+        first, count = offsets[t], offsets[t + 1] - offsets[t]
+        own_scales, own_left = scales[first:], left[first:]
+        for u in range(len(columns) - 1):
+            if chosen[t] < 0 or chosen[t] == u:
+                for i in range(count):
+                    shifted[i] = starts[first + i] + columns[u]
+                width = columns[u + 1] - columns[u]
+                norms[t, u] = top_singular_value(table, shifted, own_scales, count, width, x, z, own_left)
+
+
+Side = tuple[Floats, Indices, Floats, Indices]  # Vectors, rows, scales and offsets.
+
+
+@kernel
+def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool, left: Floats) -> Floats:
+    """‖R(E(t)ᵀE(u))‖₂ for each pair of texts. `same` promises that each t is its u."""
+    a_vectors, a_rows, a_scales, a_offsets = a
+    b_vectors, b_rows, b_scales, b_offsets = b
+    most_cells = most_rows = most_columns = 0
+    for pair in range(len(a_texts)):
+        count = a_offsets[a_texts[pair] + 1] - a_offsets[a_texts[pair]]
+        width = padded(b_offsets[b_texts[pair] + 1] - b_offsets[b_texts[pair]])
+        most_cells = max(most_cells, count * width)
+        most_rows, most_columns = max(most_rows, count), max(most_columns, width)
+    table, starts = np.empty(most_cells, np.float32), np.empty(most_rows, np.int64)
+    x, z = np.empty(most_columns, np.float32), np.empty(most_columns, np.float32)
+
+    norms = np.empty(len(a_texts), np.float32)
+    for pair in range(len(a_texts)):
+        first, end = a_offsets[a_texts[pair]], a_offsets[a_texts[pair] + 1]
+        b_first, b_end = b_offsets[b_texts[pair]], b_offsets[b_texts[pair] + 1]
+        count, width = end - first, padded(b_end - b_first)
+        fill_products(a_vectors, a_rows[first:end], b_vectors, b_rows[b_first:b_end], table, width, same)
+        for i in range(count):
+            starts[i] = i * width
+            for j in range(0, width, WIDTH):
+                known = b_end - b_first - j
+                rectified = maximum(load_first(table, i * width + j, known), spread(0.0))
+                store(table, i * width + j, multiply(rectified, load_first(b_scales, b_first + j, known)))
+        norms[pair] = top_singular_value(table, starts, a_scales[first:], count, width, x, z, left[first:])
+    return norms
+
+
+@kernel
+def merge_repeats(rows: Indices, weights: Floats, offsets: Indices) -> tuple[Indices, Floats, Indices]:
+    """Within each text: the first entry of each distinct row, that row's total weight, and the new offsets."""
+    firsts, totals = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
+    merged = np.zeros(len(offsets), np.int64)
+    size = 64
+    for text in range(len(offsets) - 1):
+        while size < 4 * (offsets[text + 1] - offsets[text]):
+            size *= 2
+    places = np.full(size, -1, np.int64)  # A hash table, in which the places of earlier texts count as free.
+    count = 0
+    for text in range(len(offsets) - 1):
+        for entry in range(offsets[text], offsets[text + 1]):
+            if weights[entry] > 0:
+                slot = (rows[entry] * 2654435761 >> 8) & (size - 1)
+                while places[slot] >= merged[text] and rows[firsts[places[slot]]] != rows[entry]:
+                    slot = (slot + 1) & (size - 1)
+                if places[slot] < merged[text]:
+                    places[slot], firsts[count], totals[count] = count, entry, 0
+                    count += 1
+                totals[places[slot]] += weights[entry]
+        merged[text + 1] = count
+    return firsts[:count], totals[:count], merged

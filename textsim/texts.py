@@ -1,0 +1,64 @@
+"""A batch of texts as ragged arrays: what every measure starts from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from textsim.arrays import Floats, Indices, offsets_of, ranges, read_only, unit_rows
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Texts:
+    """Text `i` has the words `word_offsets[i]:word_offsets[i + 1]` and the entries `offsets[i]:offsets[i + 1]`.
+
+    An entry is a vector with a weight. A word gives no entry if it is unknown, and several if it is a compound.
+    A weight of 2 counts as the word written twice, and a weight of 0 as no word.
+    """
+
+    strings: Sequence[str]
+
+    vocabulary: list[str]  # Shared between batches, and only ever appended to.
+    word_ids: Indices  # For each word, its place in `vocabulary`.
+    word_offsets: Indices
+
+    vectors: Floats  # Unit rows.
+    rows: Indices  # For each entry, its row of `vectors`.
+    weights: Floats
+    sources: Indices  # For each entry, its word's place in `word_ids`.
+    offsets: Indices
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def words(self, text: int) -> list[str]:
+        ids = self.word_ids[self.word_offsets[text] : self.word_offsets[text + 1]]
+        return [self.vocabulary[word_id] for word_id in ids.tolist()]
+
+    def owners(self) -> Indices:
+        """For each entry, the number of its text."""
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def known(self) -> np.ndarray:
+        """For each word, whether it has an entry."""
+        return np.bincount(self.sources, minlength=len(self.word_ids)) > 0
+
+    def select(self, texts: Indices) -> Self:
+        word_counts, counts = np.diff(self.word_offsets)[texts], np.diff(self.offsets)[texts]
+        entries, word_offsets = ranges(self.offsets[texts], counts), offsets_of(word_counts)
+        return replace(
+            self,
+            strings=[self.strings[text] for text in texts.tolist()],
+            word_ids=self.word_ids[ranges(self.word_offsets[texts], word_counts)],
+            word_offsets=word_offsets,
+            rows=self.rows[entries],
+            weights=self.weights[entries],
+            sources=self.sources[entries] + np.repeat(word_offsets[:-1] - self.word_offsets[texts], counts),
+            offsets=offsets_of(counts),
+        )
+
+    def transformed(self, transform: Callable[[Floats], Floats]) -> Self:
+        """The same texts over `transform` of their distinct vectors, normalised again."""
+        distinct, rows = np.unique(self.rows, return_inverse=True)
+        return replace(self, vectors=read_only(unit_rows(transform(self.vectors[distinct]))), rows=rows)

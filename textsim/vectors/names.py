@@ -1,0 +1,41 @@
+"""What a `vectors` setting can say. This module loads nothing, so that a segmentation file is checked quickly."""
+
+import re
+from pathlib import Path
+
+from textsim.errors import InputError
+
+DEFAULT_VECTORS = {
+    "de": "de_core_news_lg",
+    "en": "en_core_web_lg",
+    "fr": "fr_core_news_lg",
+    "it": "it_core_news_lg",
+}
+_SPACY_MODEL = re.compile(r"[a-z]{2}_core_(news|web)_(md|lg)")
+_HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_FILE_ENDINGS = {".kv", ".model", ".bin", ".vec", ".txt", ".gz", ".bz2", ".esa", ".skip"}
+
+
+def default_vectors(language: str) -> str:
+    if language not in DEFAULT_VECTORS:
+        raise InputError(
+            f"language {language!r} has no default vectors: use {', '.join(DEFAULT_VECTORS)}, or name `vectors`"
+        )
+    return DEFAULT_VECTORS[language]
+
+
+def is_spacy_model(vectors: str) -> bool:
+    return _SPACY_MODEL.fullmatch(vectors) is not None
+
+
+def is_hub_model(vectors: str, folder: Path = Path()) -> bool:
+    """Whether this reads `publisher/model` and is no path from `folder`."""
+    path = Path(vectors)
+    return bool(_HUB_MODEL.fullmatch(vectors)) and path.suffix not in _FILE_ENDINGS and not (folder / path).exists()
+
+
+def anchored(vectors: str, folder: Path) -> str:
+    """A model's name as it is; a path made absolute against `folder`."""
+    if is_spacy_model(vectors) or is_hub_model(vectors, folder):
+        return vectors
+    return str((folder / Path(vectors).expanduser()).absolute())
