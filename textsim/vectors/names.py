@@ -34,6 +34,15 @@ def is_hub_model(vectors: str, folder: Path = Path()) -> bool:
     return bool(_HUB_MODEL.fullmatch(vectors)) and path.suffix not in _FILE_ENDINGS and not (folder / path).exists()
 
 
+def kind_of(vectors: str) -> str:
+    """Which of the `Models` a setting names."""
+    if is_spacy_model(vectors):
+        return "words"
+    if is_hub_model(vectors) or Path(vectors).is_dir():
+        return "encoder"
+    return {".esa": "esa", ".skip": "skip_thought"}.get(Path(vectors).suffix, "words")
+
+
 def anchored(vectors: str, folder: Path) -> str:
     """A model's name as it is; a path made absolute against `folder`."""
     if is_spacy_model(vectors) or is_hub_model(vectors, folder):
