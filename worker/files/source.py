@@ -1,0 +1,162 @@
+"""A table's bytes as raw records: delimited text, plain lines, JSON or a spreadsheet."""
+
+import codecs
+import csv
+import json
+import os
+import shutil
+import tempfile
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textsim.decoding import find_encoding
+from textsim.errors import InputError
+from worker.files.cells import as_text
+from worker.files.text import STDIN, name_of, open_bytes
+
+ONE_COLUMN = "\x1f"  # As a delimiter: one that no text holds.
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SAMPLE_BYTES = 1 << 20
+
+csv.field_size_limit(20_000_000)
+
+
+class Refusal(NamedTuple):
+    row: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"row {self.row}: {self.cause}"
+
+
+# A row's number as a spreadsheet shows it, and its cells or else why it cannot be read.
+Record = tuple[int, list[str] | str]
+
+
+class Source:
+    """A file that can be read more than once. What comes from a pipe is kept in a temporary file."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.name = name_of(path)
+        self.ending = Path(path).suffix.lower()
+        self.path = Path(path)
+        with open_bytes(path) as file:
+            if str(path) == STDIN or not self.path.is_file():
+                handle, copy = tempfile.mkstemp(prefix="milieu-")
+                self.path = Path(copy)
+                weakref.finalize(self, self.path.unlink, missing_ok=True)
+                with os.fdopen(handle, "wb") as spool:
+                    shutil.copyfileobj(file, spool)
+        with self.path.open("rb") as file:
+            self._start = file.read(4)
+        self.is_workbook = self._start in _WORKBOOK_SIGNATURES
+
+    @cached_property
+    def _encoding(self) -> str:
+        """Judged by the first stretch that is not ASCII, so that a large file need not be in memory."""
+        if self._start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "utf_16"
+        with self.path.open("rb") as file:
+            while (sample := file.read(_SAMPLE_BYTES)).isascii() and file.peek(1):
+                pass
+            return find_encoding(sample + file.readline(), self.name)
+
+    def lines(self) -> Iterator[str]:
+        """Bytes that do not fit the encoding come as lone surrogates, for which their row is refused."""
+        try:
+            with self.path.open(encoding=self._encoding, errors="surrogateescape") as file:
+                yield from file
+        except UnicodeDecodeError:
+            raise InputError(f"{self.name} is damaged or cut off: export it again") from None
+
+    def plain_records(self) -> Iterator[Record]:
+        return ((number, [line]) for number, line in enumerate(self.lines(), start=1))
+
+    def delimited_records(self, delimiter: str) -> Iterator[Record]:
+        """A quote that is never closed costs its own row, and not the rows that it would swallow."""
+        lines = self.lines()
+        again: deque[str] = deque()
+        taken: list[str] = []
+
+        def feed() -> Iterator[str]:
+            while line := (again.popleft() if again else next(lines, "")):
+                taken.append(line)
+                yield line
+
+        number = 0
+        while True:
+            try:
+                for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                    number += 1
+                    taken.clear()
+                    yield number, cells
+                return
+            except csv.Error:
+                number += 1
+                yield number, _loosely_quoted(taken[0], delimiter)
+                again.extendleft(reversed(taken[1:]))
+                taken.clear()
+
+    def json_objects(self) -> Iterator[tuple[int, dict[str, Any] | str]]:
+        """JSON Lines, or one JSON list of objects."""
+        if next(filter(str.strip, self.lines()), "").lstrip().startswith("["):
+            items = _parse_json("".join(self.lines()))
+            if not isinstance(items, list):
+                raise InputError(f"{self.name} is not valid JSON: write one object a line, or one list of objects")
+            numbered: Iterator[tuple[int, Any]] = enumerate(items, start=1)
+        else:
+            numbered = ((number, _parse_json(line)) for number, line in enumerate(self.lines(), 1) if line.strip())
+        for number, item in numbered:
+            yield number, item if isinstance(item, dict) else "is not a JSON object on one line"
+
+    def sheets(self) -> dict[str, Any]:
+        """The visible sheets that hold anything, by name."""
+        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+        try:
+            with self.path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
+                names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+                sheets = {name: book.get_sheet_by_name(name) for name in names}
+        except CalamineError as error:
+            raise InputError(
+                f"cannot open {self.name} as a spreadsheet ({error}): save it as XLSX without a password, or as CSV"
+            ) from None
+        return {name: sheet for name, sheet in sheets.items() if sheet.height}
+
+
+def sheet_records(sheet: Any) -> Iterator[Record]:
+    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), start=1):
+        yield number, [value if type(value) is str else cell_text(getattr(value, "value", value)) for value in values]
+
+
+def cell_text(value: object) -> str:
+    """Spreadsheets and pandas hold the id 81 as 81.0."""
+    if isinstance(value, float):
+        if value != value:
+            return ""
+        if value.is_integer() and abs(value) < 1e15:
+            return str(int(value))
+        return f"{value:E}" if abs(value) >= 1e15 else repr(value)
+    return as_text(value)
+
+
+def _loosely_quoted(line: str, delimiter: str) -> list[str] | str:
+    """The cells of a line such as `7,"Faust" im Theater`."""
+    if len(line) > csv.field_size_limit():
+        return f"is longer than {csv.field_size_limit():,} characters"
+    if line.count('"') % 2:
+        return 'opens a quote that it does not close; inside a quoted cell, write " twice'
+    if delimiter == ONE_COLUMN:
+        return [line]
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def _parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
