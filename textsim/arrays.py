@@ -12,6 +12,14 @@ def indices(values: ArrayLike) -> Indices:
     return np.require(values, np.int64, ["C", "W"])
 
 
+def checked_pairs(a_texts: ArrayLike, a_count: int, b_texts: ArrayLike, b_count: int) -> tuple[Indices, Indices]:
+    """Text numbers that are safe to give to a kernel, which checks no bounds."""
+    a, b = indices(a_texts), indices(b_texts)
+    if a.shape != b.shape or np.any((a < 0) | (a >= a_count) | (b < 0) | (b >= b_count)):
+        raise IndexError("pairs need two equally long lists of text numbers that exist")
+    return a, b
+
+
 def offsets_of(lengths: ArrayLike) -> Indices:
     """[2, 0, 3] gives [0, 2, 2, 5]."""
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])

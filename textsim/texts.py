@@ -18,6 +18,7 @@ class Texts:
     """
 
     strings: Sequence[str]
+    read: "Callable[[Sequence[str]], Texts] | None" = None  # Reads further strings as these were read.
 
     vocabulary: list[str]  # Shared between batches, and only ever appended to.
     word_ids: Indices  # For each word, its place in `vocabulary`.

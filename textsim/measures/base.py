@@ -34,9 +34,13 @@ class Measure(ABC, Generic[Prepared]):
     def pairs(self, a: Prepared, b: Prepared, a_texts: Indices, b_texts: Indices) -> Floats:
         """`all_pairs(a, b)[a_texts, b_texts]`, without the other pairs."""
 
+    def read(self, lexicon: Lexicon, strings: Sequence[str]) -> Prepared:
+        """Strings straight to prepared texts. A measure overrides this if it need not hold all their words."""
+        return self.prepare(lexicon.read(strings))
+
     def prepare_keywords(self, lexicon: Lexicon, keyword_lists: Iterable[Sequence[str]]) -> Prepared:
         """Each list as one text, to pass as `b`."""
-        return self.prepare(lexicon.read([" ".join(keywords) for keywords in keyword_lists]))
+        return self.read(lexicon, [" ".join(keywords) for keywords in keyword_lists])
 
     def count(self, batches: Iterable[Texts]) -> State:
         """What the measure learns from a collection, in one pass and whatever the order."""

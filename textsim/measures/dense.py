@@ -6,6 +6,7 @@ import numpy as np
 
 from textsim.arrays import Floats, Indices, unit_rows
 from textsim.measures.base import Measure
+from textsim.measures.idf import WeighsByIdf, word_keys
 from textsim.measures.products import dot_products, weighted_sums
 from textsim.texts import Texts
 
@@ -39,3 +40,12 @@ class Centroid(DenseCosine):
 
     def embed(self, texts: Texts) -> Floats:
         return weighted_sums(texts.vectors, texts.rows, texts.weights, texts.offsets)
+
+
+class TfidfCentroid(WeighsByIdf[Floats], DenseCosine):
+    """The cosine of the means weighted by tf-idf: the paper's WW2VC."""
+
+    def embed(self, texts: Texts) -> Floats:
+        keys, places = word_keys(texts)
+        weights = texts.weights * self.idf(keys).astype(np.float32)[places[texts.sources]]
+        return weighted_sums(texts.vectors, texts.rows, weights, texts.offsets)

@@ -14,13 +14,29 @@ if TYPE_CHECKING:
 class Listing(NamedTuple):
     module: str
     maker: str
-    model: str | None = None  # The attribute of `Models` that the maker takes.
+    takes_models: bool = False
     uses_word_vectors: bool = True
 
 
 MEASURES = {
     "spectral-norm": Listing("spectral", "SpectralNorm"),
+    "spectral-radius": Listing("radius", "SpectralRadius"),
+    "spectral-radius+centroid": Listing("radius", "radius_and_centroid"),
+    "l11": Listing("spectral", "EntrySum"),
+    "sentence-spectral-norm": Listing("documents", "sentence_norm", takes_models=True),
+    "sentence-spectral-radius": Listing("documents", "sentence_radius", takes_models=True),
     "centroid": Listing("dense", "Centroid"),
+    "tfidf-centroid": Listing("dense", "TfidfCentroid"),
+    "esa": Listing("concepts", "Esa", takes_models=True, uses_word_vectors=False),
+    "encoder": Listing("encoded", "encoder", takes_models=True, uses_word_vectors=False),
+    "skip-thought": Listing("encoded", "skip_thought", takes_models=True, uses_word_vectors=False),
+    "overlap": Listing("bags", "Overlap", uses_word_vectors=False),
+    "jaccard": Listing("bags", "Jaccard", uses_word_vectors=False),
+    "dice": Listing("bags", "Dice", uses_word_vectors=False),
+    "cosine": Listing("bags", "Cosine", uses_word_vectors=False),
+    "tfidf": Listing("bags", "Tfidf", uses_word_vectors=False),
+    "euclidean": Listing("bags", "Euclidean", uses_word_vectors=False),
+    "manhattan": Listing("bags", "Manhattan", uses_word_vectors=False),
 }
 
 
@@ -35,5 +51,5 @@ def check_measure(name: str) -> str:
 def make_measure(name: str, models: "Models") -> "Measure[Any]":
     listing = MEASURES[check_measure(name)]
     make = getattr(import_module(f"textsim.measures.{listing.module}"), listing.maker)
-    measure: Measure[Any] = make(getattr(models, listing.model)) if listing.model else make()
+    measure: Measure[Any] = make(models) if listing.takes_models else make()
     return measure

@@ -98,6 +98,18 @@ def _in_lapack(table: Floats, starts: Indices, scales: Floats, count: int, width
 
 
 @kernel
+def _entry_sum(table: Floats, starts: Indices, scales: Floats, count: int, width: int) -> float:
+    """The L₁,₁ norm of the same matrix."""
+    result = 0.0
+    for i in range(count):
+        sums = spread(0.0)
+        for j in range(0, width, WIDTH):
+            sums = multiply_add(spread(scales[i]), load(table, starts[i] + j), sums)
+        result += total(sums)
+    return result
+
+
+@kernel
 def table_norms(
     table: Floats,
     starts: Indices,
@@ -105,12 +117,14 @@ def table_norms(
     offsets: Indices,
     columns: Indices,
     chosen: Indices,
+    summed: bool,
     norms: Floats,
     left: Floats,
 ) -> None:
     """norms[t, u], from a table that holds each word's rectified cosines to the words of every text u.
 
     Text u has the columns `columns[u]:columns[u + 1]`. Where `chosen[t]` is not negative, only that u is scored.
+    With `summed`, the norm is L₁,₁.
     """
     x, z = np.empty(columns[-1], np.float32), np.empty(columns[-1], np.float32)
     shifted = np.empty(len(starts), np.int64)
@@ -122,15 +136,18 @@ def table_norms(
                 for i in range(count):
                     shifted[i] = starts[first + i] + columns[u]
                 width = columns[u + 1] - columns[u]
-                norms[t, u] = top_singular_value(table, shifted, own_scales, count, width, x, z, own_left)
+                if summed:
+                    norms[t, u] = _entry_sum(table, shifted, own_scales, count, width)
+                else:
+                    norms[t, u] = top_singular_value(table, shifted, own_scales, count, width, x, z, own_left)
 
 
 Side = tuple[Floats, Indices, Floats, Indices]  # Vectors, rows, scales and offsets.
 
 
 @kernel
-def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool, left: Floats) -> Floats:
-    """‖R(E(t)ᵀE(u))‖₂ for each pair of texts. `same` promises that each t is its u."""
+def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool, summed: bool) -> Floats:
+    """‖R(E(t)ᵀE(u))‖₂ for each pair of texts, or with `summed` the L₁,₁ norm. `same` promises that each t is its u."""
     a_vectors, a_rows, a_scales, a_offsets = a
     b_vectors, b_rows, b_scales, b_offsets = b
     most_cells = most_rows = most_columns = 0
@@ -141,6 +158,7 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
         most_rows, most_columns = max(most_rows, count), max(most_columns, width)
     table, starts = np.empty(most_cells, np.float32), np.empty(most_rows, np.int64)
     x, z = np.empty(most_columns, np.float32), np.empty(most_columns, np.float32)
+    left = np.empty(most_rows, np.float32)
 
     norms = np.empty(len(a_texts), np.float32)
     for pair in range(len(a_texts)):
@@ -154,7 +172,10 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
                 known = b_end - b_first - j
                 rectified = maximum(load_first(table, i * width + j, known), spread(0.0))
                 store(table, i * width + j, multiply(rectified, load_first(b_scales, b_first + j, known)))
-        norms[pair] = top_singular_value(table, starts, a_scales[first:], count, width, x, z, left[first:])
+        if summed:
+            norms[pair] = _entry_sum(table, starts, a_scales[first:], count, width)
+        else:
+            norms[pair] = top_singular_value(table, starts, a_scales[first:], count, width, x, z, left)
     return norms
 
 

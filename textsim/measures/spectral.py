@@ -10,7 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, indices, offsets_of, ranges, read_only
+from textsim.arrays import Floats, Indices, checked_pairs, indices, offsets_of, ranges, read_only
+from textsim.errors import InputError
 from textsim.measures.base import Measure
 from textsim.measures.lanes import WIDTH
 from textsim.measures.power import merge_repeats, pair_norms, table_norms
@@ -18,17 +19,27 @@ from textsim.measures.products import dot_products
 from textsim.rowcache import RowCache
 from textsim.texts import Texts
 
+MAX_WORDS = 10_000  # Distinct ones in a text: its matrix against itself then takes 400 MB.
 _COLUMNS_AT_ONCE = 1024
 _CELLS_AT_ONCE = 4 * 2**20
 
 
 class Matrices:
-    """E(t) for each text. A word that stands c times is one row times √c, which leaves the norms as they are."""
+    """E(t) for each text. A word that stands c times is one row times √c, which leaves the norms as they are.
 
-    def __init__(self, texts: Texts) -> None:
+    With `summed`, the norm is the sum of all entries, and that row is multiplied by c.
+    """
+
+    def __init__(self, texts: Texts, *, summed: bool = False) -> None:
         rows = indices(texts.rows)
         self.entries, weights, self.offsets = merge_repeats(rows, read_only(texts.weights), indices(texts.offsets))
-        self.vectors, self.rows, self.scales = texts.vectors, rows[self.entries], np.sqrt(weights)
+        if (longest := np.diff(self.offsets).max(initial=0)) > MAX_WORDS:
+            raise InputError(
+                f"a text has {longest:,} distinct words, and spectral measures take {MAX_WORDS:,}: "
+                "use the measure sentence-spectral-norm"
+            )
+        self.vectors, self.rows, self.summed = texts.vectors, rows[self.entries], summed
+        self.scales = weights if summed else np.sqrt(weights)
         self.side = (read_only(self.vectors), self.rows, self.scales, self.offsets)
 
     def __len__(self) -> int:
@@ -38,7 +49,7 @@ class Matrices:
     def roots(self) -> Floats:
         """sqrt(‖R(E(t)ᵀE(t))‖₂) for each text; NaN for one without a vector."""
         every = np.arange(len(self))
-        norms = pair_norms(self.side, self.side, every, every, True, np.empty_like(self.scales))
+        norms = pair_norms(self.side, self.side, every, every, True, self.summed)
         return np.sqrt(np.where(norms > 0, norms, np.float32(np.nan)))
 
     @cached_property
@@ -85,10 +96,9 @@ class SpectralNorm(Measure[Matrices]):
         return _norms(a, b, np.full(len(a), -1))[0] / (a.roots[:, None] * b.roots)
 
     def pairs(self, a: Matrices, b: Matrices, a_texts: Indices, b_texts: Indices) -> Floats:
-        roots = a.roots[a_texts] * b.roots[b_texts]  # This also checks the numbers, which the kernel does not.
-        a_texts, b_texts = indices(a_texts) % max(len(a), 1), indices(b_texts) % max(len(b), 1)
-        a_texts, b_texts = (indices(texts) for texts in np.broadcast_arrays(a_texts, b_texts))
-        return pair_norms(a.side, b.side, a_texts, b_texts, False, np.empty_like(a.scales)) / roots
+        a_texts, b_texts = checked_pairs(a_texts, len(a), b_texts, len(b))
+        roots = a.roots[a_texts] * b.roots[b_texts]
+        return pair_norms(a.side, b.side, a_texts, b_texts, False, a.summed) / roots
 
     def explain(self, a: Matrices, b: Matrices, chosen: Indices) -> tuple[Floats, Floats]:
         """Each text's score against its `chosen` text of `b` (NaN for -1), and each row's share in that score.
@@ -100,6 +110,13 @@ class SpectralNorm(Measure[Matrices]):
         owners, squares = np.repeat(np.arange(len(a)), np.diff(a.offsets)), left * left
         sums = np.bincount(owners, squares, len(a)).astype(np.float32)
         return np.where(chosen < 0, np.float32(np.nan), scores), squares / np.maximum(sums, 1e-30)[owners]
+
+
+class EntrySum(SpectralNorm):
+    """The same formula with the L₁,₁ norm, the sum of all entries, in which small cosines add up."""
+
+    def prepare(self, texts: Texts) -> Matrices:
+        return Matrices(texts, summed=True)
 
 
 def _norms(a: Matrices, b: Matrices, chosen: Indices) -> tuple[Floats, Floats]:
@@ -116,7 +133,7 @@ def _norms(a: Matrices, b: Matrices, chosen: Indices) -> tuple[Floats, Floats]:
             table, places = block.cosines(a.vectors, a.rows[entries])
             part = np.zeros((len(offsets) - 1, len(block.columns) - 1), np.float32)
             rows = (places * block.width, a.scales[entries], offsets - offsets[0])
-            table_norms(table.reshape(-1), *rows, block.columns, wanted[texts], part, left[entries])
+            table_norms(table.reshape(-1), *rows, block.columns, wanted[texts], a.summed, part, left[entries])
             norms[texts, block.texts] = part
     return norms, left
 

@@ -2,11 +2,24 @@
 
 import hashlib
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from textsim.vectors.encoder import DEFAULT_ENCODER, SentenceEncoder
+from textsim.cache import cache_folder
+from textsim.errors import InputError
+from textsim.vectors.encoder import DEFAULT_ENCODER, SentenceEncoder, require_neural
 from textsim.vectors.loading import load_vectors
-from textsim.vectors.names import default_vectors, kind_of
+from textsim.vectors.names import ENDINGS, default_vectors, kind_of
 from textsim.vectors.store import WordVectors
+
+if TYPE_CHECKING:
+    from textsim.vectors.esa import EsaIndex
+    from textsim.vectors.skipthought import SkipThought
+
+
+def default_path(kind: str, language: str) -> Path:
+    """Where a language's ESA index or skip-thought model is, unless `vectors` names another."""
+    return cache_folder() / "trained" / f"{language}{ENDINGS[kind]}"
 
 
 class Models:
@@ -16,6 +29,7 @@ class Models:
         self.language = language
         self._named = {kind_of(vectors): vectors} if vectors else {}
         self.names_encoder = "encoder" in self._named
+        self.names_skip_thought = "skip-thought" in self._named
 
     @cached_property
     def words(self) -> WordVectors:
@@ -24,6 +38,27 @@ class Models:
     @cached_property
     def encoder(self) -> SentenceEncoder:
         return SentenceEncoder(self._named.get("encoder", DEFAULT_ENCODER))
+
+    @cached_property
+    def esa(self) -> "EsaIndex":
+        from textsim.vectors.esa import EsaIndex
+
+        return EsaIndex(self._trained("esa"))
+
+    @cached_property
+    def skip_thought(self) -> "SkipThought":
+        require_neural("the measure skip-thought")
+        path = self._trained("skip-thought")
+        from textsim.vectors.skipthought import SkipThought
+
+        return SkipThought(path)
+
+    def _trained(self, kind: str) -> Path:
+        path = Path(self._named.get(kind) or default_path(kind, self.language))
+        if not path.is_file():
+            option = f"-o {path}" if kind in self._named else f"--language {self.language}"
+            raise InputError(f"{path} is missing: make it with `milieu vectors train CORPUS --kind {kind} {option}`")
+        return path
 
     @property
     def hash(self) -> str:

@@ -11,9 +11,10 @@ DEFAULT_VECTORS = {
     "fr": "fr_core_news_lg",
     "it": "it_core_news_lg",
 }
+ENDINGS = {"esa": ".esa", "skip-thought": ".skip"}
 _SPACY_MODEL = re.compile(r"[a-z]{2}_core_(news|web)_(md|lg)")
 _HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_FILE_ENDINGS = {".kv", ".model", ".bin", ".vec", ".txt", ".gz", ".bz2", ".esa", ".skip"}
+_FILE_ENDINGS = {".kv", ".model", ".bin", ".vec", ".txt", ".gz", ".bz2", *ENDINGS.values()}
 
 
 def default_vectors(language: str) -> str:
@@ -35,12 +36,12 @@ def is_hub_model(vectors: str, folder: Path = Path()) -> bool:
 
 
 def kind_of(vectors: str) -> str:
-    """Which of the `Models` a setting names."""
+    """What a setting names: "words", "encoder", "esa" or "skip-thought"."""
     if is_spacy_model(vectors):
         return "words"
     if is_hub_model(vectors) or Path(vectors).is_dir():
         return "encoder"
-    return {".esa": "esa", ".skip": "skip_thought"}.get(Path(vectors).suffix, "words")
+    return next((kind for kind, ending in ENDINGS.items() if vectors.endswith(ending)), "words")
 
 
 def anchored(vectors: str, folder: Path) -> str:

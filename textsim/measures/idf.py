@@ -1,0 +1,108 @@
+"""Word counts and inverse document frequencies. A word is known by a 64-bit key, whatever its case."""
+
+from collections.abc import Iterable
+from copy import copy
+from hashlib import blake2b
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim.arrays import Indices, State, indices, offsets_of
+from textsim.measures.base import Measure, Prepared
+from textsim.texts import Texts
+
+Doubles = NDArray[np.float64]
+
+# A text whose words stand in every document keeps a direction, and is not unscorable.
+_SMALLEST_IDF = 1e-7
+
+
+class Bags(NamedTuple):
+    """Text `t` has `values[e]` of the word `keys[columns[e]]`, for `e` in `offsets[t]:offsets[t + 1]`.
+
+    Keys ascend, and so do the columns of a text.
+    """
+
+    keys: Indices
+    columns: Indices
+    values: Doubles
+    offsets: Indices
+
+    def owners(self) -> Indices:
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def sums(self, values: Doubles) -> Doubles:
+        """`values`, one for each entry, added up for each text."""
+        return np.bincount(self.owners(), values, len(self.offsets) - 1).astype(np.float64)
+
+
+def word_keys(texts: Texts) -> tuple[Indices, Indices]:
+    """The distinct keys in order, and each word's place among them."""
+    present = np.flatnonzero(np.bincount(texts.word_ids))
+    words = (texts.vocabulary[word_id].casefold().encode() for word_id in present.tolist())
+    digests = b"".join([blake2b(word, digest_size=8).digest() for word in words])
+    keys, places = np.unique(np.frombuffer(digests, "<i8"), return_inverse=True)
+    place_of = np.zeros(present.max(initial=0) + 1, np.int64)
+    place_of[present] = places
+    return keys, place_of[texts.word_ids]
+
+
+def count_words(texts: Texts) -> Bags:
+    keys, places = word_keys(texts)
+    owners = np.repeat(np.arange(len(texts)), np.diff(texts.word_offsets))
+    cells, counts = np.unique(owners * len(keys) + places, return_counts=True)
+    owners, columns = np.divmod(cells, max(len(keys), 1))
+    return Bags(keys, columns, counts.astype(np.float64), offsets_of(np.bincount(owners, minlength=len(texts))))
+
+
+def find_keys(known: Indices, keys: Indices) -> Indices:
+    """The place of each of `keys` in the ascending `known`, or -1."""
+    if not len(known):
+        return np.full(len(keys), -1)
+    places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+    return np.where(known[places] == keys, places, -1)
+
+
+def document_frequencies(batches: Iterable[Texts]) -> tuple[Indices, Indices, int]:
+    """Ascending keys, in how many texts each stands, and the number of texts."""
+    keys, frequencies, documents = np.zeros(0, np.int64), np.zeros(0, np.int64), 0
+    for texts in batches:
+        bags = count_words(texts)
+        counts, places = np.bincount(bags.columns, minlength=len(bags.keys)), find_keys(keys, bags.keys)
+        new = places < 0
+        frequencies[places[~new]] += counts[~new]
+        before = np.searchsorted(keys, bags.keys[new])
+        keys, frequencies = np.insert(keys, before, bags.keys[new]), np.insert(frequencies, before, counts[new])
+        documents += len(texts)
+    return keys, frequencies, documents
+
+
+def inverse_frequency(documents: int, frequencies: Indices) -> Doubles:
+    """log₁₀(N / df)"""
+    return np.log10(documents / frequencies)
+
+
+class WeighsByIdf(Measure[Prepared]):
+    """Until it is fitted, all words weigh the same. After that, a word it has not seen counts as seen once."""
+
+    learns = True
+    _keys: Indices = np.zeros(0, np.int64)
+    _idf: Doubles = np.ones(1)  # The last one is for unseen words.
+
+    def count(self, batches: Iterable[Texts]) -> State:
+        keys, frequencies, documents = document_frequencies(batches)
+        if not len(keys):
+            return {}
+        return {"idf_keys": keys, "idf_frequencies": frequencies, "idf_documents": np.array(documents)}
+
+    def fitted(self, state: State) -> Self:
+        if "idf_keys" not in state:
+            return self
+        measure = copy(self)
+        idf = inverse_frequency(int(state["idf_documents"]), np.append(indices(state["idf_frequencies"]), 1))
+        measure._keys, measure._idf = indices(state["idf_keys"]), np.maximum(idf, _SMALLEST_IDF)
+        return measure
+
+    def idf(self, keys: Indices) -> Doubles:
+        return self._idf[find_keys(self._keys, keys)]
