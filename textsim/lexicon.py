@@ -60,6 +60,7 @@ class Lexicon:
         entries = ranges(starts, counts)
         return Texts(
             strings=strings,
+            read=self.read,
             vocabulary=seen.words,
             word_ids=ids,
             word_offsets=word_offsets,

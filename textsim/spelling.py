@@ -1,0 +1,176 @@
+"""Find the words of a model behind what people type: other case, no umlauts or ß, stretched letters, typos, compounds.
+
+The index is a hash table on disk that all processes map. Every spelling one edit away is looked up in it, so there is
+no dictionary of deletions to build at start-up and to hold in each process.
+"""
+
+import re
+from pathlib import Path
+from unicodedata import normalize
+
+import numpy as np
+
+from textsim.arrays import Indices, offsets_of
+from textsim.cache import build_once
+from textsim.compiled import kernel
+from textsim.vectors.store import WordVectors
+
+_INDEX = "spelling-1"  # A new number whenever the index would come out differently.
+_PLAIN_LETTERS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "œ": "oe", "æ": "ae"})
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_STRETCHED = re.compile(r"(.)\1\1+")
+
+# `Fussball` gives way to the far more common `Fußball`; `Masse` is about as common as `Maße`, and stays.
+_RESPELLING_HANDICAP = 2
+_COMMON = 150_000  # Only a word this common is taken as the intended one, or as part of a compound.
+_VERY_COMMON = 15_000  # The same for parts of three letters, which turn up in any string.
+_SHORTEST_TYPO = 6  # A shorter string is one edit away from too many words.
+_LONGEST_WORD = 60
+_LINKS = tuple(b"sn")
+
+_RANK_BITS = 26
+_SEED, _FACTOR = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
+
+
+def folded(word: str) -> str:
+    """Lower case without umlauts, ß and accents: `WÜSTE` and `Wueste` both give `wueste`."""
+    if word.isascii():
+        return word.lower()
+    return _ACCENTS.sub("", normalize("NFD", word.casefold().translate(_PLAIN_LETTERS)))
+
+
+class Speller:
+    def __init__(self, vectors: WordVectors) -> None:
+        folder = build_once(vectors.folder / _INDEX, lambda folder: _write_index(vectors, folder))
+        self._table: Indices = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
+
+    def rank(self, word: str) -> int:
+        """The rank of the word's most common spelling, or -1."""
+        lower = word.lower()
+        rank = _look_up(self._table, lower.encode())
+        return rank if rank >= 0 or lower.isascii() else _look_up(self._table, folded(word).encode())
+
+    def unstretched(self, word: str) -> str:
+        """`paaaarty` gives `party`, `cooool` gives `cool`, and `Schifffahrt` stays."""
+        if not _STRETCHED.search(lower := word.lower()):
+            return word
+        forms = [_STRETCHED.sub(r"\1\1", lower), _STRETCHED.sub(r"\1", lower)]
+        known = [(rank, form) for form in [lower, *forms] if len(form) > 1 and (rank := self.rank(form)) >= 0]
+        return min(known)[1] if known else forms[0]
+
+    def guess(self, word: str) -> list[int]:
+        """For a word that the model lacks: the rank of a word one edit away, else the ranks of its parts, else none."""
+        if len(word) > _LONGEST_WORD:
+            return []
+        ranks: list[int] = _guess(self._table, folded(word).encode(), len(word) >= _SHORTEST_TYPO).tolist()
+        return ranks
+
+
+def _write_index(vectors: WordVectors, folder: Path) -> None:
+    entries = []
+    for rank, word in enumerate(vectors.words(1 << _RANK_BITS)):
+        if word.isalnum():
+            entries.append((rank, word.lower(), rank))
+            if not word.isascii():
+                entries.append((rank * _RESPELLING_HANDICAP, folded(word), rank))
+    entries.sort()
+    keys = [key.encode() for _, key, _ in entries]
+    table = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int64)
+    ranks = np.array([rank for _, _, rank in entries], np.int64)
+    _fill(table, b"".join(keys), offsets_of([len(key) for key in keys]), ranks)
+    np.save(folder / "table.npy", table)
+
+
+@kernel
+def extend_hash(state: int, letters: bytes, start: int, end: int) -> int:
+    for position in range(start, end):
+        state = _mix(state, letters[position])
+    return state
+
+
+@kernel
+def _mix(state: int, letter: int) -> int:
+    mixed = np.uint64(state ^ letter) * np.uint64(_FACTOR)  # Unsigned, because a signed overflow is undefined.
+    return np.int64(mixed ^ (mixed >> np.uint64(32)))  # type: ignore[return-value]
+
+
+@kernel
+def _slot(table: Indices, state: int) -> tuple[int, int]:
+    """Where a hash is or would go, and the bits that mark it there, above the rank."""
+    mark = (state >> _RANK_BITS) & ((1 << (63 - _RANK_BITS)) - 1)
+    slot = state & (len(table) - 1)
+    while table[slot] >= 0 and table[slot] >> _RANK_BITS != mark:
+        slot = (slot + 1) & (len(table) - 1)
+    return slot, mark
+
+
+@kernel
+def _fill(table: Indices, keys: bytes, offsets: Indices, ranks: Indices) -> None:
+    for number in range(len(ranks)):
+        slot, mark = _slot(table, extend_hash(_SEED, keys, offsets[number], offsets[number + 1]))
+        if table[slot] < 0:
+            table[slot] = mark << _RANK_BITS | ranks[number]
+
+
+@kernel
+def _rank(table: Indices, state: int, otherwise: int) -> int:
+    entry = table[_slot(table, state)[0]]
+    return entry & ((1 << _RANK_BITS) - 1) if entry >= 0 else otherwise
+
+
+@kernel
+def _look_up(table: Indices, key: bytes) -> int:
+    return _rank(table, extend_hash(_SEED, key, 0, len(key)), -1)
+
+
+@kernel
+def _guess(table: Indices, key: bytes, may_be_typo: bool) -> Indices:
+    rank = _one_edit_away(table, key) if may_be_typo else _COMMON
+    return np.full(1, rank, np.int64) if rank < _COMMON else _parts(table, key)
+
+
+@kernel
+def _one_edit_away(table: Indices, key: bytes) -> int:
+    """The most common word with one letter dropped, added, changed or swapped. People get the first letter right."""
+    size, best = len(key), _COMMON
+    before = _mix(_SEED, key[0])
+    for at in range(1, size + 1):
+        for letter in range(97, 123):
+            changed = _mix(before, letter)
+            best = min(best, _rank(table, extend_hash(changed, key, at, size), best))
+            best = min(best, _rank(table, extend_hash(changed, key, at + 1, size), best))
+        best = min(best, _rank(table, extend_hash(before, key, at + 1, size), best))
+        if at + 1 < size:
+            swapped = _mix(_mix(before, key[at + 1]), key[at])
+            best = min(best, _rank(table, extend_hash(swapped, key, at + 2, size), best))
+        if at < size:
+            before = _mix(before, key[at])
+    return best
+
+
+@kernel
+def _parts(table: Indices, key: bytes) -> Indices:
+    """The split into the fewest and most common words, with a linking `s` or `n` allowed between them."""
+    size = len(key)
+    costs = np.full(size + 1, np.inf)  # Of the best split of the first so many letters.
+    starts, ranks = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64)
+    costs[0] = 0
+    for start in range(size - 3):
+        if costs[start] == np.inf:
+            continue
+        state = extend_hash(_SEED, key, start, start + 2)
+        for end in range(start + 3, size + 1):
+            state = _mix(state, key[end - 1])
+            rank = _rank(table, state, _COMMON)
+            if rank >= (_VERY_COMMON if end - start == 3 else _COMMON):
+                continue
+            cost = costs[start] + np.log(rank + 1000)
+            linked = end + 1 < size and key[end] in _LINKS
+            for following in range(end, end + (2 if linked else 1)):
+                if cost < costs[following]:
+                    costs[following], starts[following], ranks[following] = cost, start, rank
+    parts, count, end = np.empty(size, np.int64), 0, size if costs[size] < np.inf else 0
+    while end > 0:
+        parts[count], end = ranks[end], starts[end]
+        count += 1
+    return parts[:count][::-1].copy()
