@@ -1,43 +1,30 @@
 """Assign answers to the milieus of a segmentation."""
 
-import difflib
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
-from itertools import islice
+from zipfile import BadZipFile
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices
+from textsim.adaptation import Example
+from textsim.arrays import Floats
+from textsim.blend import Blend
 from textsim.errors import InputError
-from textsim.evidence import strongest_words
-from textsim.measures.spectral import SpectralNorm
+from textsim.informal import InformalLexicon
+from textsim.keywords import unknown_keywords
+from textsim.measures.names import MEASURES
+from textsim.neural import NeuralSignal
 from textsim.presets import make_lexicon, make_preset_measure
+from textsim.scorers import BlendScorer, MeasureScorer, Scorer
+from textsim.scores import Scores as Scores
+from textsim.scores import batches_with_contests
 from textsim.segmentation import Segmentation
-from textsim.texts import Texts
 from textsim.thresholds import statuses, thresholds
 from textsim.vectors.models import Models
-from textsim.words import words_of
 
-MAX_CHARACTERS = 20_000
-_TEXTS_AT_ONCE = 1_000
-_CHARACTERS_AT_ONCE = 500_000
-_SPELLINGS_SEARCHED = 100_000
-_KEYWORDS_WITH_SPELLINGS = 10
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Scores:
-    """A row for each answer. Where it is unscorable, `best` is -1 and the numbers are NaN."""
-
-    scores: Floats  # [answers, milieus]
-    best: Indices
-    score: Floats
-    margin: Floats
-    spectral_norm: Floats
-    evidence: list[list[str]]
-    words: int
-    unknown_words: int
+_RECORDS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,40 +45,37 @@ class Assigner:
     """Scores answers against a segmentation's keywords. It never changes: `fit` returns a new one."""
 
     def __init__(self, segmentation: Segmentation, fitted: bytes | None = None) -> None:
-        self.segmentation, self.fitted = segmentation, fitted
+        self.segmentation = segmentation
         self.method = "/".join(filter(None, [segmentation.preset, segmentation.measure]))
         models = Models(segmentation.language, segmentation.vectors)
-        self._lexicon = make_lexicon(segmentation.preset, models)
-        self._measure = make_preset_measure(segmentation.preset, segmentation.measure, models)
+        lists = list(segmentation.milieus.values())
+        self.lexicon = make_lexicon(segmentation.preset, models, [word for keywords in lists for word in keywords])
+        needs_vectors = segmentation.measure is None or MEASURES[segmentation.measure].uses_word_vectors
+        self.notes = unknown_keywords(segmentation, self.lexicon) if needs_vectors else []
+        self._scorer: Scorer
+        if isinstance(self.lexicon, InformalLexicon) and segmentation.measure is None:
+            neural = NeuralSignal(models.encoder, lists) if models.names_encoder else None
+            self._scorer = BlendScorer(Blend(lists, self.lexicon, neural))
+        else:
+            measure = make_preset_measure(segmentation.preset, segmentation.measure, models)
+            self._scorer = MeasureScorer(lists, self.lexicon, measure)
+        if models.names_encoder and "encoder" not in vars(models):
+            raise InputError(
+                f"{self.method} does not use the sentence encoder {segmentation.vectors}: "
+                "take the default preset without a measure, or the measure `encoder`"
+            )
+        self.learns, self.vectors_hash = self._scorer.learns, models.hash
+        self.fitted: bytes | None = None
         if fitted is not None:
-            self._measure = self._measure.fitted(dict(np.load(io.BytesIO(fitted))))
-        self.learns = self._measure.learns
-        self.notes = self._check_keywords(models)
-        self.vectors_hash = models.hash
-        self._keywords = self._measure.prepare_keywords(self._lexicon, segmentation.milieus.values())
-        self._plain = SpectralNorm()
-        self._is_plain = type(self._measure) is SpectralNorm
-        self._plain_keywords = (
-            self._keywords
-            if self._is_plain
-            else self._plain.prepare_keywords(self._lexicon, segmentation.milieus.values())
-        )
+            self._load(fitted)
 
     def score(
         self, texts: Sequence[str], contests: Sequence[str] | None = None, questions: Mapping[str, str] | None = None
     ) -> Scores:
-        """An answer's scores do not depend on the other texts."""
-        parts = [self._score(batch) for batch in _batches(texts)] or [self._score([])]
-        return Scores(
-            scores=np.concatenate([part.scores for part in parts]),
-            best=np.concatenate([part.best for part in parts]),
-            score=np.concatenate([part.score for part in parts]),
-            margin=np.concatenate([part.margin for part in parts]),
-            spectral_norm=np.concatenate([part.spectral_norm for part in parts]),
-            evidence=[words for part in parts for words in part.evidence],
-            words=sum(part.words for part in parts),
-            unknown_words=sum(part.unknown_words for part in parts),
-        )
+        """An answer's scores do not depend on the other texts. Without `contests`, all are of the contest ""."""
+        parts = batches_with_contests(texts, _contests_of(texts, contests))
+        scored = [self._scorer.score(batch, names, questions or {}) for batch, names in parts]
+        return Scores.joined(scored or [self._scorer.score([], [], {})])
 
     def fit(
         self,
@@ -99,13 +83,16 @@ class Assigner:
         examples: Iterable[tuple[str, str, str]] = (),
         questions: Mapping[str, str] | None = None,
     ) -> "Assigner":
-        """Learn from `(contest, text)` answers, in one pass and whatever their order."""
+        """Learn afresh from `(contest, text)` answers and `(contest, text, milieu)` examples, whatever their order."""
+        numbered = self._numbered(examples)
         if not self.learns:
             return self
-        state = self._measure.count(map(self._lexicon.read, _batches(text for _, text in answers)))
+        state = self._scorer.fit(answers, numbered, {} if questions is None else questions)
         file = io.BytesIO()
         np.savez_compressed(file, allow_pickle=False, **state)
-        return Assigner(self.segmentation, file.getvalue() if state else None)
+        assigner = copy(self)
+        assigner._load(file.getvalue() if state else None)
+        return assigner
 
     def assign(
         self,
@@ -114,91 +101,66 @@ class Assigner:
         questions: Mapping[str, str] | None = None,
         examples: Iterable[tuple[str, str, str]] = (),
     ) -> list[Assignment]:
-        """Fit on the texts unless already fitted, score them, and apply the fallback rule."""
-        answers = zip([""] * len(texts) if contests is None else contests, texts, strict=True)
+        """Fit on the texts unless already fitted, score them, and apply the fallback rule.
+
+        A text that is among its contest's `examples` gets that milieu, with the status `reviewed`.
+        """
+        contests, examples = _contests_of(texts, contests), list(examples)
+        answers = list(zip(contests, texts, strict=True))
         assigner = self if self.fitted else self.fit(answers, examples, questions)
-        found = assigner.score(texts, contests, questions)
+        names = [*self.segmentation.milieus, self.segmentation.fallback]
+        reviews = {(contest, text): names[milieu] for contest, text, milieu in self._numbered(examples)}
+        reviewed = {place: reviews[answer] for place, answer in enumerate(answers) if answer in reviews}
+        return list(self.decide(assigner.score(texts, contests, questions), contests, reviewed))
+
+    def decide(self, found: Scores, contests: Sequence[str], reviewed: Mapping[int, str]) -> Iterator[Assignment]:
+        """Apply the fallback rule to all answers' scores. `reviewed` has the milieus that override, by position."""
         limits = thresholds(found.score, contests, self.segmentation.quantile)
         milieus, fallback = list(self.segmentation.milieus), self.segmentation.fallback
-        numbers = np.column_stack([found.score, found.margin, limits, found.spectral_norm])
-        columns = (
-            found.best.tolist(),
-            statuses(found.score, limits),
-            found.scores.tolist(),
-            found.evidence,
-            np.where(np.isnan(numbers), np.array(None), numbers).tolist(),
-        )
-        return [
-            Assignment(
-                str(number),
-                milieus[best] if status in ("assigned", "provisional") else fallback,
-                milieus[best] if best >= 0 else None,
-                score,
-                status,
-                dict(zip(milieus, scores, strict=True)) if best >= 0 else {},
-                evidence,
-                *rest,
+        for start in range(0, len(limits), _RECORDS_AT_ONCE):
+            part = slice(start, start + _RECORDS_AT_ONCE)
+            columns = (
+                found.best[part].tolist(),
+                statuses(found.score[part], limits[part]),
+                found.scores[part].tolist(),
+                found.evidence[part],
+                *(_numbers(column[part]) for column in (found.score, found.margin, limits, found.spectral_norm)),
             )
-            for number, (best, status, scores, evidence, (score, *rest)) in enumerate(zip(*columns, strict=True), 1)
-        ]
+            for place, (best, status, scores, evidence, score, *rest) in enumerate(zip(*columns, strict=True), start):
+                yield Assignment(
+                    str(place + 1),
+                    reviewed.get(place) or (milieus[best] if status in ("assigned", "provisional") else fallback),
+                    milieus[best] if best >= 0 else None,
+                    score,
+                    "reviewed" if place in reviewed else status,
+                    dict(zip(milieus, scores, strict=True)) if best >= 0 else {},
+                    evidence,
+                    *rest,
+                )
 
-    def _score(self, strings: Sequence[str]) -> Scores:
-        readings = self._lexicon.readings(strings)
-        prepared = [self._measure.prepare(reading) for reading in readings]
-        scores = np.fmax.reduce([self._measure.all_pairs(texts, self._keywords) for texts in prepared])
-        unscorable = np.isnan(scores).all(axis=1)
-        # A milieu that the measure cannot compare with a scorable answer ranks last.
-        scores = np.where(np.isnan(scores), np.fmin.reduce(scores, axis=1, keepdims=True) - 1, scores)
-        best = np.where(unscorable, -1, scores.argmax(axis=1))
-        ranked = np.sort(scores, axis=1)
+    def _load(self, fitted: bytes | None) -> None:
+        try:
+            self._scorer = self._scorer.using({} if fitted is None else dict(np.load(io.BytesIO(fitted))))
+        except (BadZipFile, EOFError, KeyError, ValueError) as error:
+            raise InputError("what was fitted is damaged or belongs to another segmentation: fit again") from error
+        self.fitted = fitted
 
-        matrices = prepared if self._is_plain else [self._plain.prepare(reading) for reading in readings]
-        spectral_norm = np.full(len(strings), np.nan, np.float32)
-        evidence: list[list[str]] = []
-        for reading, side in zip(readings, matrices, strict=True):
-            norms, shares = self._plain.explain(side, self._plain_keywords, best)
-            words = strongest_words(reading, side.entries, shares, side.offsets)
-            better = (np.isnan(spectral_norm) | (norms > spectral_norm)).tolist()
-            evidence = [new if wins else old for wins, new, old in zip(better, words, evidence or words, strict=True)]
-            spectral_norm = np.fmax(spectral_norm, norms)
-        known = np.any([reading.known() for reading in readings], axis=0)
-        return Scores(
-            scores=scores,
-            best=best,
-            score=ranked[:, -1],
-            margin=ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])],
-            spectral_norm=spectral_norm,
-            evidence=evidence,
-            words=len(known),
-            unknown_words=int(np.count_nonzero(~known)),
-        )
-
-    def _check_keywords(self, models: Models) -> list[str]:
-        notes: list[str] = []
-        for milieu, keywords in self.segmentation.milieus.items():
-            texts: Texts = self._lexicon.read(keywords)
-            if not len(texts.rows):
-                raise InputError(f"the vectors know no keyword of milieu {milieu!r}: add more common words")
-            unknown = [texts.vocabulary[word_id] for word_id in texts.word_ids[~texts.known()]]
-            for word in dict.fromkeys(unknown + [keyword for keyword in keywords if not words_of(keyword)]):
-                close = _near_spellings(word, models) if len(notes) < _KEYWORDS_WITH_SPELLINGS else []
-                fix = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
-                notes.append(f"milieu {milieu!r}: the vectors lack the keyword {word!r}{fix}")
-        return notes
+    def _numbered(self, examples: Iterable[tuple[str, str, str]]) -> list[Example]:
+        segmentation = self.segmentation
+        numbers = {name: number for number, name in enumerate(segmentation.milieus)} | {segmentation.fallback: -1}
+        try:
+            return [(contest, text, numbers[segmentation.renamed.get(name, name)]) for contest, text, name in examples]
+        except KeyError as error:
+            raise InputError(f"an example has the milieu {error}: choose from {', '.join(numbers)}") from None
 
 
-def _near_spellings(word: str, models: Models) -> list[str]:
-    start = word[:2].lower()
-    candidates = [known for known in models.words.words(_SPELLINGS_SEARCHED) if known[:2].lower() == start]
-    return difflib.get_close_matches(word, candidates, n=2, cutoff=0.75)
+def _contests_of(texts: Sequence[str], contests: Sequence[str] | None) -> Sequence[str]:
+    if isinstance(texts, str):
+        raise InputError("the texts are one string: pass a list of answers")
+    if contests is not None and (isinstance(contests, str) or len(contests) != len(texts)):
+        raise InputError(f"there are {len(texts):,} texts: pass a list with a contest for each")
+    return [""] * len(texts) if contests is None else contests
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Batches that are bounded in texts and in characters."""
-    remaining = iter(texts)
-    while batch := list(islice(remaining, _TEXTS_AT_ONCE)):
-        longest = max(map(len, batch))
-        if longest > MAX_CHARACTERS:
-            raise InputError(f"an answer has {longest:,} characters, and the limit is {MAX_CHARACTERS:,}: shorten it")
-        step = len(batch) if sum(map(len, batch)) <= _CHARACTERS_AT_ONCE else _CHARACTERS_AT_ONCE // longest
-        yield from (batch[start : start + step] for start in range(0, len(batch), step))
+def _numbers(column: Floats) -> list[float | None]:
+    return list(np.where(np.isnan(column), np.array(None), column.astype(np.float64)))

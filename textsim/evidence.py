@@ -6,17 +6,24 @@ import numpy as np
 
 from textsim.arrays import Floats, Indices
 from textsim.compiled import kernel
+from textsim.measures.spectral import Matrices, SpectralNorm
 from textsim.texts import Texts
 
 MAX_WORDS = 3
 _MIN_SHARE = 0.3  # Of the strongest word's share.
 
 
-def strongest_words(texts: Texts, entries: Indices, shares: Floats, offsets: Indices) -> list[list[str]]:
-    """For each text its words with the largest shares, as written. `offsets` divides `entries` and `shares`."""
-    ids, bounds = _strongest(texts.word_ids[texts.sources[entries]], shares, offsets)
+def strongest_words(texts: Texts, shares: Floats) -> list[list[str]]:
+    """For each text its words with the largest shares, as written. There is a share for each of `texts.word_ids`."""
+    ids, bounds = _strongest(texts.word_ids, shares, texts.word_offsets)
     words, ends = list(map(texts.vocabulary.__getitem__, ids.tolist())), bounds.tolist()
     return [words[start:end] for start, end in pairwise(ends)]
+
+
+def spectral_shares(texts: Texts, matrices: Matrices, keywords: Matrices, best: Indices) -> tuple[Floats, Floats]:
+    """Each text's spectral norm with its `best` milieu, and each word's share in it by the top singular vector."""
+    norms, shares = SpectralNorm().explain(matrices, keywords, best)
+    return norms, np.bincount(texts.sources[matrices.entries], shares, len(texts.word_ids)).astype(np.float32)
 
 
 @kernel

@@ -1,0 +1,169 @@
+"""Fit the default preset to a platform's answers and to a marketer's examples.
+
+Self-training: the answers that the keywords place with confidence train a linear model, the model relabels the
+answers, and so on. The keywords stay in the training data, which keeps each milieu from drifting off.
+"""
+
+import heapq
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from hashlib import blake2b
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
+
+from textsim.arrays import Floats, Indices, offsets_of
+from textsim.blend import Blend
+from textsim.discounts import shared_words
+from textsim.features import Words
+from textsim.learnt import Learnt, Linear
+from textsim.measures.spectral import SpectralNorm
+from textsim.ridge import Design
+from textsim.scores import batches_with_contests
+
+Example = tuple[str, str, int]  # Contest, text, and the milieu's number or -1 for the fallback.
+Row = TypeVar("Row", tuple[str, str], Example)
+
+MAX_SAMPLE = 50_000
+MIN_SAMPLE = 50
+_MAX_NEURAL_SAMPLE = 5_000
+_MAX_CELLS = 1_000_000  # Answers times milieus.
+_CHARACTERS_READ = 1_000
+_MAX_ANCHORS = 100  # Keywords for each milieu.
+
+_ROUNDS = 4
+_TEMPERATURE = 0.05
+_PENALTY = 3.0  # Of the ridge, at 1,000 answers.
+_FULL_WEIGHT = 2_000  # More answers share the weight of this many, or the model would just copy its teacher.
+_HALF_STRENGTH = 150  # With this many answers, what was learnt counts half.
+_STRENGTH = 1.0
+_KEYWORD_WEIGHT = 0.7
+_PRIOR = 0.1  # How much the milieus' shares count. They are only estimated, and a bias would feed on itself.
+_OWN_PULL = 1.5  # How much of an answer's squared length no other answer explains.
+_EXAMPLE_STRENGTH = 0.4
+_EXAMPLE_WEIGHT = 2.0
+
+
+def adapt(
+    blend: Blend, answers: Iterable[tuple[str, str]], examples: Iterable[Example], questions: Mapping[str, str]
+) -> Learnt:
+    """One pass over `answers`. The result does not depend on their order."""
+    limit = min(_MAX_NEURAL_SAMPLE if blend.neural else MAX_SAMPLE, _MAX_CELLS // len(blend.keyword_lists))
+    sample, labelled = sample_of(answers, limit), sample_of(examples, limit)
+    learnt = Learnt(shared=shared_words(blend.lexicon, sample))
+    if len(sample) < MIN_SAMPLE and not labelled:
+        return learnt
+    with threadpool_limits(1):  # The number of threads would change the rounding.
+        training = _Training(blend.using(learnt), sample, labelled, questions)
+        learnt = replace(learnt, taught=training.teach())
+        if len(training.unlabelled) >= MIN_SAMPLE:
+            learnt = replace(learnt, adapted=training.self_train(), contests=frozenset(row[0] for row in sample))
+    return learnt
+
+
+def sample_of(rows: Iterable[Row], limit: int) -> list[Row]:
+    """The distinct rows whose texts have the largest hashes, in the order of those."""
+    heap: list[tuple[bytes, Row]] = []
+    kept: set[Row] = set()
+    for row in rows:
+        text = row[1][:_CHARACTERS_READ]
+        digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+        if len(heap) == limit and digest < heap[0][0]:
+            continue
+        row = (row[0], text, *row[2:])  # type: ignore[assignment]
+        if row not in kept:
+            kept.add(row)
+            heapq.heappush(heap, (digest, row))
+            if len(heap) > limit:
+                kept.remove(heapq.heappop(heap)[1])
+    return [row for _, row in sorted(heap)]
+
+
+class _Training:
+    """The answers, the examples and the keywords as the rows of one design."""
+
+    def __init__(
+        self, blend: Blend, sample: Sequence[tuple[str, str]], examples: Sequence[Example], questions: Mapping[str, str]
+    ) -> None:
+        reviewed = {example[:2] for example in examples}
+        answers = [answer for answer in sample if answer not in reviewed]
+        # No contest's name has a NUL, so nothing is discounted in a keyword.
+        keywords = [
+            ("\0", keyword, milieu)
+            for milieu, keywords in enumerate(blend.keyword_lists)
+            for keyword in keywords[:_MAX_ANCHORS]
+        ]
+        rows = [*answers, *examples, *keywords]
+        self._design, self._scores, usable = _read(blend, [row[1] for row in rows], [row[0] for row in rows], questions)
+        kinds = np.where(usable, np.repeat(np.arange(3), [len(answers), len(examples), len(keywords)]), -1)
+        self.unlabelled, self._examples, self._keywords = (np.flatnonzero(kinds == kind) for kind in range(3))
+        self._milieus = len(blend.keyword_lists)
+        self._labels = np.array([-1] * len(answers) + [row[2] for row in (*examples, *keywords)])
+        self._truth = (self._labels[:, None] == np.arange(self._milieus)).astype(np.float32)
+
+    def teach(self) -> Linear | None:
+        """Learn from the examples alone, and add that to the scores from which self-training starts."""
+        if not len(self._examples):
+            return None
+        labels = self._labels[self._examples] + 1
+        weights = np.zeros(len(self._labels), np.float32)
+        weights[self._examples] = 1
+        weights[self._keywords] = _TEACH_KW
+        strength = _EXAMPLE_STRENGTH * (1 + len(labels) / self._milieus / 16) ** _GROW
+        model = self._design.model(strength * self._design.solve(self._truth - 1 / self._milieus, weights))
+        self._scores += self._design.predict(model)
+        return model
+
+    def self_train(self) -> Linear:
+        count = len(self.unlabelled)
+        penalty = _PENALTY * min(count / 1_000, 1) ** 0.5
+        strength = _STRENGTH * count / (count + _HALF_STRENGTH)
+        targets, weights = self._truth - 1 / self._milieus, np.zeros(len(self._truth), np.float32)
+        weights[self._examples], weights[self._keywords] = _EXAMPLE_WEIGHT / penalty, _KEYWORD_WEIGHT / penalty
+        scores = self._scores
+        for _ in range(_ROUNDS):
+            targets[self.unlabelled], confidence = _guesses(scores[self.unlabelled])
+            weights[self.unlabelled] = confidence * min(_FULL_WEIGHT / count, 1) / penalty
+            duals = self._design.solve(targets, weights)
+            model = self._design.model(strength * duals)
+            # Less each answer's pull on itself, or it would only confirm its own label.
+            scores = self._scores + self._design.predict(model) - strength * _OWN_PULL * duals
+        return model
+
+
+def _guesses(scores: Floats) -> tuple[Floats, Floats]:
+    """Soft labels, centred, and a weight for each that grows with its margin and is larger in a small milieu."""
+    chances = np.exp((scores - scores.max(axis=1, keepdims=True)) / _TEMPERATURE)
+    chances /= chances.sum(axis=1, keepdims=True)
+    ranked = np.sort(chances, axis=1)
+    weights = (ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])]) ** 1.5 + 1e-3
+    sizes = weights @ chances + max(5, len(scores) / 200)
+    weights *= chances @ (sizes / sizes.mean()) ** -0.5
+    shares = weights @ chances / weights.sum()
+    return chances - (1 - _PRIOR) * shares - _PRIOR / len(shares), weights
+
+
+def _read(
+    blend: Blend, texts: Sequence[str], contests: Sequence[str], questions: Mapping[str, str]
+) -> tuple[Design, Floats, np.ndarray]:
+    """The design, the scores from the keywords, and whether each text is scorable."""
+    numbers: dict[str, int] = {}
+    columns: list[Indices] = []
+    parts = []
+    for strings, names in batches_with_contests(texts, contests):
+        bags = blend.read(strings, names, questions)
+        words = map(bags.texts.vocabulary.__getitem__, bags.texts.word_ids[bags.places].tolist())
+        columns.append(np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int64))
+        scores = blend.fit_to_milieus(bags, SpectralNorm().prepare(bags.texts), np.zeros(len(strings), np.float32))
+        embeddings = np.zeros((len(strings), 0), np.float32) if bags.embeddings is None else bags.embeddings
+        parts.append((bags.scales, np.diff(bags.offsets), scores, bags.usable, embeddings))
+    scales, counts, scores, usable, embeddings = map(np.concatenate, zip(*parts, strict=True))
+    known = Words(list(numbers), blend.lexicon, blend.buckets)
+    matrix = csr_array((scales, np.concatenate(columns), offsets_of(counts)), shape=(len(texts), len(numbers)))
+    return Design(matrix, known.vectors, known.ngrams, embeddings), scores, usable
+
+
+_TEACH_KW = 0.2
+_GROW = 0.5

@@ -1,0 +1,164 @@
+"""The default preset's score.
+
+With w the words' weights scaled to length 1, and `size` the answer's weight before that:
+
+    score(t, m) = g(size) · [a · sn(t, m) + Σ wᵢ · (b · nearness(i, m) + c · likeness(i, m) + learnt(i, m))]
+
+Everything under the sum is worked out once for each distinct word.
+"""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from textsim.arrays import Floats, Indices, read_only
+from textsim.discounts import Discounts, as_column, code
+from textsim.evidence import spectral_shares, strongest_words
+from textsim.features import Keywords, Words
+from textsim.informal import InformalLexicon
+from textsim.learnt import Learnt
+from textsim.measures.power import merge_repeats
+from textsim.measures.products import dot_products, weighted_sums
+from textsim.measures.spectral import Matrices, SpectralNorm
+from textsim.neural import NeuralSignal
+from textsim.rowcache import RowCache
+from textsim.scores import Scores, best_milieus
+from textsim.texts import Texts
+
+_WORDS_AT_ONCE = 4_096
+_TELLING_LIKENESS = 0.25  # From here on, a word without a vector makes its answer scorable.
+_UNSEEN_CONTEST = 0.5  # What other contests taught counts this much.
+_KEY, _WEIGHT, _USABLE, _TERMS = range(4)  # The columns of a word's row; the terms run on from there.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The weights of the signals. The benchmark sets them to 0 in turn."""
+
+    spectral: float = 0.5
+    nearness: float = 0.5
+    likeness: float = 0.4
+    length: float = 0.2  # A long answer has more chances to come near a keyword: g(size) = size ** -length.
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Bags:
+    """Each answer as its distinct words that have a weight."""
+
+    texts: Texts
+    places: Indices  # For each such word, its place in `texts.word_ids`.
+    scales: Floats  # Of length 1 in each answer.
+    offsets: Indices
+    sizes: Floats
+    usable: np.ndarray
+    table: Floats
+    rows: Indices  # For each such word, its row of `table`.
+    embeddings: Floats | None
+
+
+class Blend:
+    def __init__(
+        self,
+        keyword_lists: Sequence[Sequence[str]],
+        lexicon: InformalLexicon,
+        neural: NeuralSignal | None = None,
+        recipe: Recipe | None = None,
+    ) -> None:
+        self.keyword_lists, self.lexicon, self.neural, self.recipe = keyword_lists, lexicon, neural, recipe or Recipe()
+        self.buckets = min(2**17, 2**22 // len(keyword_lists))
+        self._keywords = Keywords(keyword_lists, lexicon, self.buckets)
+        self._matrices = SpectralNorm().prepare_keywords(lexicon, keyword_lists)
+        self._use(Learnt())
+
+    def using(self, learnt: Learnt) -> "Blend":
+        blend = copy(self)
+        blend._use(learnt)
+        return blend
+
+    def score(self, strings: Sequence[str], contests: Sequence[str], questions: Mapping[str, str]) -> Scores:
+        bags = self.read(strings, contests, questions)
+        matrices = SpectralNorm().prepare(bags.texts)
+        trust = np.array(
+            [1 if contest in self.learnt.contests else _UNSEEN_CONTEST for contest in contests], np.float32
+        )
+        scores = self.fit_to_milieus(bags, matrices, trust) * self._length_factors(bags.sizes)[:, None]
+        scores[~bags.usable] = np.nan
+        best = best_milieus(scores)
+
+        norms, shares = spectral_shares(bags.texts, matrices, self._matrices, best)
+        norms = np.where(bags.usable, np.nan_to_num(norms), np.float32(np.nan))  # No vector at all is no similarity.
+        shares *= np.repeat(np.nan_to_num(norms) * self.recipe.spectral, np.diff(bags.texts.word_offsets))
+        owners = np.repeat(np.arange(len(strings)), np.diff(bags.offsets))
+        columns = _TERMS + best[owners]
+        terms = bags.table[bags.rows, columns] + trust[owners] * bags.table[bags.rows, columns + scores.shape[1]]
+        shares[bags.places] += bags.scales * terms * bags.usable[owners]
+        known = bags.texts.known()
+        return Scores(
+            scores=scores,
+            best=best,
+            spectral_norm=norms,
+            evidence=strongest_words(bags.texts, shares),
+            words=len(known),
+            unknown_words=int(np.count_nonzero(~known)),
+        )
+
+    def read(self, strings: Sequence[str], contests: Sequence[str], questions: Mapping[str, str]) -> Bags:
+        texts = self.lexicon.read(strings)
+        factors = self._discounts.factors(texts, contests, questions)
+        table, rows = self._cache.get(texts.vocabulary, texts.word_ids, lambda ids: self._rows(texts.vocabulary, ids))
+        keys = table.view(np.int32)[rows, _KEY].astype(np.int64)
+        places, weights, offsets = merge_repeats(keys, read_only(table[rows, _WEIGHT] * factors), texts.word_offsets)
+        owners, rows = np.repeat(np.arange(len(texts)), np.diff(offsets)), rows[places]
+        sizes = np.bincount(owners, weights, len(texts)).astype(np.float32)
+        return Bags(
+            texts=replace(texts, weights=texts.weights * factors[texts.sources]),
+            places=places,
+            scales=np.sqrt(weights / sizes[owners]),
+            offsets=offsets,
+            sizes=sizes,
+            usable=np.bincount(owners, table[rows, _USABLE], len(texts)) > 0,
+            table=table,
+            rows=rows,
+            embeddings=self.neural and self.neural.embed(texts, factors),
+        )
+
+    def fit_to_milieus(self, bags: Bags, matrices: Matrices, trust: Floats) -> Floats:
+        """The score before the correction for length. `trust` is each answer's factor on what adapting has learnt."""
+        sums = weighted_sums(bags.table, bags.rows, bags.scales, bags.offsets)[:, _TERMS:]
+        norms = np.nan_to_num(SpectralNorm().all_pairs(matrices, self._matrices))
+        fixed, adapted = np.hsplit(sums, 2)
+        fixed = fixed + self.recipe.spectral * norms
+        if self.neural and bags.embeddings is not None:
+            fixed += self.neural.scores(bags.embeddings)
+            fixed, adapted = (
+                part + dot_products(bags.embeddings, model.embeddings.T) if model else part
+                for part, model in ((fixed, self.learnt.taught), (adapted, self.learnt.adapted))
+            )
+        return np.asarray(fixed + trust[:, None] * adapted)
+
+    def _use(self, learnt: Learnt) -> None:
+        self.learnt = learnt
+        self._discounts = Discounts(self.lexicon, learnt.shared)
+        self._cache = RowCache(_TERMS + 2 * len(self.keyword_lists))
+
+    def _length_factors(self, sizes: Floats) -> Floats:
+        """Below the weight of one telling word, an answer is vague or only repeats the question, and scores less."""
+        sizes64 = sizes.astype(np.float64)
+        factors = np.where(sizes < 1, sizes64**0.25, np.maximum(sizes64, 1) ** -self.recipe.length)
+        return factors.astype(np.float32)
+
+    def _rows(self, vocabulary: list[str], ids: Indices) -> Floats:
+        parts = (ids[start : start + _WORDS_AT_ONCE].tolist() for start in range(0, len(ids), _WORDS_AT_ONCE))
+        return np.vstack([self._describe([vocabulary[i] for i in part]) for part in parts])
+
+    def _describe(self, strings: list[str]) -> Floats:
+        words = Words(strings, self.lexicon, self.buckets)
+        likeness = self._keywords.likeness(words)
+        fixed = self.recipe.nearness * self._keywords.nearness(words)
+        fixed += self.recipe.likeness * words.trust_in_spelling[:, None] * likeness
+        taught, adapted = (model.terms(words) if model else 0 * fixed for model in self.learnt.models)
+        usable = words.has_vector | (likeness.max(axis=1) >= _TELLING_LIKENESS)
+        keys = as_column([code(key) for key in words.keys])
+        return np.column_stack([keys, words.weights, usable.astype(np.float32), fixed + taught, adapted])

@@ -1,0 +1,53 @@
+"""A sentence encoder as one more signal of the default preset."""
+
+import re
+from collections.abc import Sequence
+from threading import Lock
+
+import numpy as np
+
+from textsim.arrays import Floats, unit_rows
+from textsim.measures.products import dot_products
+from textsim.texts import Texts
+from textsim.vectors.encoder import SentenceEncoder
+from textsim.words import words_of
+
+_WEIGHT = 1.0
+_DISCOUNTED = 0.25
+_REMEMBERED = 20_000  # Fitting and scoring read the same answers.
+
+
+class NeuralSignal:
+    def __init__(self, encoder: SentenceEncoder, keyword_lists: Sequence[Sequence[str]]) -> None:
+        self._encoder = encoder
+        self._remembered: dict[int, Floats] = {}
+        self._lock = Lock()
+        means = np.array([encoder.encode(keywords).mean(axis=0) for keywords in keyword_lists])
+        # What all milieus have in common, such as being single nouns, says nothing about any of them.
+        self._centre = means.sum(axis=0) / (len(means) + 1)
+        self._milieus = unit_rows(means - self._centre)
+
+    def embed(self, texts: Texts, factors: Floats) -> Floats:
+        """A unit vector for each text, read without its discounted words."""
+        strings = list(texts.strings)
+        for place in np.flatnonzero(factors < _DISCOUNTED).tolist():
+            text, word = (
+                np.searchsorted(texts.word_offsets, place, "right") - 1,
+                texts.vocabulary[texts.word_ids[place]],
+            )
+            strings[text] = re.sub(rf"\b{word}\b ?", "", strings[text])
+        return self._encode(
+            [short if words_of(short) else whole for short, whole in zip(strings, texts.strings, strict=True)]
+        )
+
+    def scores(self, embeddings: Floats) -> Floats:
+        return np.float32(_WEIGHT) * dot_products(embeddings, self._milieus)
+
+    def _encode(self, strings: Sequence[str]) -> Floats:
+        with self._lock:
+            if len(self._remembered) > _REMEMBERED:
+                self._remembered.clear()
+            if new := [string for string in strings if hash(string) not in self._remembered]:
+                self._remembered.update(zip(map(hash, new), self._encoder.encode(new), strict=True))
+            rows = [self._remembered[hash(string)] for string in strings]
+        return np.array(rows, np.float32).reshape(len(strings), len(self._centre))
