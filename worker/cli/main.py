@@ -6,6 +6,7 @@ import typer
 
 from db.errors import RefusedError
 from textsim.errors import InputError
+from worker.cli import campaigns, forget, publish, querying, rejects, rescoring, review, running, translations
 
 OFFLINE = "Without a server"
 SERVICE = "With the service"
@@ -13,6 +14,27 @@ SERVICE = "With the service"
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 segmentations_app = typer.Typer(no_args_is_help=True, help="Check, apply, compare and switch keyword lists.")
 app.add_typer(segmentations_app, name="segmentations", rich_help_panel=SERVICE)
+segmentations_app.command()(rescoring.apply)
+segmentations_app.command("list")(rescoring.list_versions)
+segmentations_app.command()(rescoring.diff)
+segmentations_app.command()(rescoring.activate)
+
+for command in (
+    running.demo,
+    running.up,
+    running.env,
+    running.migrate,
+    running.worker,
+    running.scheduler,
+    running.status,
+):
+    app.command(rich_help_panel="Running the service")(command)
+for command in (publish.publish, querying.sql, querying.export, rescoring.rescore, forget.forget):
+    app.command(rich_help_panel=SERVICE)(command)
+app.add_typer(campaigns.app, name="campaigns", rich_help_panel=SERVICE)
+app.add_typer(review.app, name="review", rich_help_panel=SERVICE)
+app.add_typer(translations.app, name="translations", rich_help_panel=SERVICE)
+app.add_typer(rejects.app, name="rejects", rich_help_panel=SERVICE)
 
 
 @app.callback()

@@ -16,3 +16,11 @@ Preset = Annotated[
 ]
 Vectors = Annotated[str | None, typer.Option("--vectors", help="A model name, a vector file or a sentence encoder.")]
 Measure = Annotated[str | None, typer.Option("--measure", help="One measure in place of the preset's blend.")]
+Lines = Annotated[bool, typer.Option("--lines", help="Take each line as a sentence.")]
+Unordered = Annotated[bool, typer.Option("--unordered", help="The sentences are not in the same order.")]
+Language = Annotated[str, typer.Option("--language", help="The language of the texts, such as de.")]
+TargetLanguage = Annotated[str | None, typer.Option("--target-language", help="That of the second, if it differs.")]
+LinkFormat = Annotated[
+    Literal["table", "csv", "jsonl", "xlsx", "tmx", "html"] | None,
+    typer.Option("--format", help="By default a table, or what the ending of -o says."),
+]

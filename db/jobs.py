@@ -1,0 +1,101 @@
+"""Leased jobs. A job's writes hold its row and check its lease, so a worker that was given up on changes nothing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import timedelta
+from uuid import UUID, uuid4
+
+from sqlalchemy import Connection, case, delete, exists, func, select, update
+from sqlalchemy.orm import aliased
+
+from db.errors import LeaseLostError
+from db.models import Job, JobKind, JobState
+
+IS_OPEN = Job.state.in_([JobState.QUEUED, JobState.RUNNING])
+_CLAIMABLE = select(Job.id).where(IS_OPEN, Job.due_at <= func.now(), ~exists().where(aliased(Job).parent_id == Job.id))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeasedJob:
+    id: int
+    kind: str
+    lease: UUID
+    attempts: int
+    translation_id: str
+    parent_id: int | None
+    version_id: int
+    scoring_id: int | None
+    vectors_hash: str | None
+    switches: bool
+    first_change: int
+    end_change: int
+    size: int
+
+
+def count_claimable(connection: Connection, limit: int) -> int:
+    return len(connection.execute(_CLAIMABLE.limit(limit)).all())
+
+
+def claim(connection: Connection, duration: timedelta, avoided_scorings: Collection[int]) -> LeasedJob | None:
+    """Lease the next job. A re-scoring is next only when its chunks are done; chunks come after everything else."""
+    is_chunk = Job.kind == JobKind.CHUNK
+    next_job = (
+        _CLAIMABLE.where(~(is_chunk & Job.scoring_id.in_(avoided_scorings)))
+        .order_by(is_chunk, Job.id)
+        .limit(1)
+        .with_for_update(skip_locked=True, key_share=True)
+    )
+    # A lease that ran out counts against the job, unless the server was down meanwhile.
+    abandoned = (Job.state == JobState.RUNNING) & (Job.due_at - duration > func.pg_postmaster_start_time())
+    row = connection.execute(
+        update(Job)
+        .where(Job.id == next_job.correlate(None).scalar_subquery())
+        .values(
+            state=JobState.RUNNING,
+            lease=uuid4(),
+            due_at=func.now() + duration,
+            attempts=Job.attempts + case((abandoned, 1), else_=0),
+            started_at=func.coalesce(Job.started_at, func.now()),
+        )
+        .returning(*(getattr(Job, field.name) for field in fields(LeasedJob)))
+    ).first()
+    return None if row is None else LeasedJob(**row._asdict())
+
+
+def amend(connection: Connection, job: LeasedJob, **values: object) -> None:
+    """Change the job and hold its row until the commit, if the lease is still ours."""
+    ours = update(Job).where(Job.id == job.id, Job.lease == job.lease).values({"kind": job.kind} | values)
+    if connection.execute(ours).rowcount == 0:
+        raise LeaseLostError
+
+
+def check(connection: Connection, job: LeasedJob) -> None:
+    """Give up early if the lease is lost. Holds nothing."""
+    if not connection.scalar(select(exists().where(Job.id == job.id, Job.lease == job.lease))):
+        raise LeaseLostError
+
+
+def renew(connection: Connection, job: LeasedJob, duration: timedelta) -> None:
+    amend(connection, job, due_at=func.now() + duration)
+
+
+def release(connection: Connection, job: LeasedJob, delay: timedelta = timedelta(0), **values: object) -> None:
+    amend(connection, job, state=JobState.QUEUED, lease=None, due_at=func.now() + delay, **values)
+
+
+def finish(connection: Connection, job: LeasedJob, **values: object) -> None:
+    amend(connection, job, state=JobState.DONE, lease=None, error=None, finished_at=func.clock_timestamp(), **values)
+    if job.kind == JobKind.CHUNK:
+        connection.execute(delete(Job).where(Job.id == job.id))
+
+
+def fail(connection: Connection, job: LeasedJob, error: str) -> None:
+    """End the job, or for a chunk the re-scoring that it belongs to."""
+    amend(connection, job)
+    abort(connection, [job.parent_id or job.id], JobState.FAILED, error)
+
+
+def abort(connection: Connection, job_ids: Collection[int], state: JobState, error: str | None = None) -> None:
+    ended = {"state": state, "lease": None, "error": error, "finished_at": func.now()}
+    connection.execute(update(Job).where(Job.id.in_(job_ids), IS_OPEN).values(ended))
+    connection.execute(delete(Job).where(Job.parent_id.in_(job_ids)))

@@ -1,0 +1,162 @@
+"""Answers, from the queue into Postgres, scored by every active scoring."""
+
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from operator import itemgetter
+
+from sqlalchemy import Connection
+
+from db import answers as stored
+from db import locks
+from db.answers import AnswerKey, ChangeRange, IncomingAnswer, Question
+from db.assignments import store_assignments
+from db.erasure import erasures_since
+from db.rescorings import queue_chunks
+from db.scorings import StoredScoring, active_scorings
+from db.thresholds import mark_stale
+from tasks import metrics
+from tasks.consumer import Consumer, Refusal
+from tasks.messages import AnswerMessage, MessageError, parse_answer
+from tasks.scorers import Scored, Scorers, VectorsError, score
+from tasks.service import Service
+from tasks.streams import Message
+from textsim import Segmentation
+
+
+class Intake(Consumer):
+    def __init__(self, service: Service) -> None:
+        super().__init__(service, service.answers, service.settings.batch_size)
+        self._zone = service.settings.timezone
+        self._scorers = Scorers(service.database)
+        self._active: list[tuple[StoredScoring, Segmentation]] = []
+        self._active_at = -1
+        self._in_use = threading.Lock()
+
+    def work(self) -> None:
+        with self._in_use:
+            super().work()
+
+    def warm_up(self) -> None:
+        """Load new scorings while idle, so that no answer waits for that."""
+        with self._in_use:
+            self.prepare()
+
+    def prepare(self) -> None:
+        super().prepare()
+        if self._active_at != self.epoch:
+            with self.database.transaction() as connection:
+                scorings = active_scorings(connection).values()
+            self._scorers.keep_only(scorings)
+            for scoring in scorings:
+                with suppress(VectorsError):
+                    self._scorers.get(scoring)
+            self._active = [(each, Segmentation.model_validate(each.version.definition)) for each in scorings]
+            self._active_at = self.epoch
+
+    def store(self, messages: Sequence[Message]) -> None:
+        """Score one batch from the queue and store it."""
+        started = time.perf_counter()
+        parsed, refusals = self._parse(messages)
+        oldest = min((message.queued_at for message in parsed), default=datetime.now(UTC))
+        with self.database.transaction() as connection:
+            if erasures := erasures_since(connection, oldest):
+                parsed = [m for m in parsed if not erasures.cover(m.answer["member"], m.answer["contest"], m.queued_at)]
+            answers = _latest(message.answer for message in parsed)
+            known = stored.read_questions(connection, {contest for contest, _ in answers})
+        asked = _new_questions(parsed, known)
+        scored = self._score(answers, stored.question_texts(known | asked))
+
+        with self.database.transaction() as connection:
+            locks.pass_gate(connection, self.epoch)
+            if asked:
+                stored.store_questions(connection, asked)
+            revisions = _write(connection, answers, scored)
+            self.refuse(connection, refusals)
+
+        metrics.ANSWERS.inc(len(revisions))
+        metrics.LAG.observe(time.time() - oldest.timestamp())
+        metrics.BATCH_TIME.observe(time.perf_counter() - started)
+        for scoring, result in scored:
+            if result is not None:
+                _count(scoring.version.segmentation, result, answers)
+
+    def _parse(self, messages: Sequence[Message]) -> tuple[list[AnswerMessage], list[Refusal]]:
+        parsed, refusals = [], []
+        for message in messages:
+            try:
+                parsed.append(parse_answer(message, self._zone))
+            except MessageError as error:
+                refusals.append((message, str(error)))
+        return parsed, refusals
+
+    def _score(
+        self, answers: Mapping[AnswerKey, IncomingAnswer], questions: Mapping[str, str]
+    ) -> list[tuple[StoredScoring, Scored | None]]:
+        """For each scoring that covers some of the answers, their scores, or None if this worker cannot score."""
+        contests = {contest for contest, _ in answers}
+        scored: list[tuple[StoredScoring, Scored | None]] = []
+        for scoring, segmentation in self._active:
+            covered = set(filter(segmentation.covers, contests))
+            if keys := [key for key in answers if key[0] in covered]:
+                try:
+                    assigner = self._scorers.get(scoring)
+                except VectorsError:
+                    scored.append((scoring, None))
+                else:
+                    scored.append((scoring, score(assigner, keys, (answers[key]["text"] for key in keys), questions)))
+        return scored
+
+
+def _latest(answers: Iterable[IncomingAnswer]) -> dict[AnswerKey, IncomingAnswer]:
+    """What is left of each answer once its messages have been applied in turn, in key order."""
+    latest: dict[AnswerKey, IncomingAnswer] = {}
+    for answer in sorted(answers, key=itemgetter("contest", "answer_id", "message_at", "position")):
+        key = answer["contest"], answer["answer_id"]
+        if (earlier := latest.get(key)) and earlier["text"] == answer["text"]:
+            answer["submitted_at"] = earlier["submitted_at"]
+        latest[key] = answer
+    return latest
+
+
+def _new_questions(messages: Sequence[AnswerMessage], known: Mapping[str, Question]) -> dict[str, Question]:
+    """The contests that are new, or whose question these messages change."""
+    asked = dict(known)
+    for answer, question, queued_at in messages:
+        current = asked.get(answer["contest"])
+        if current is None or (
+            question and question != current.text and (current.text is None or current.asked_at <= queued_at)
+        ):
+            asked[answer["contest"]] = Question(question, queued_at)
+    return {contest: question for contest, question in asked.items() if question != known.get(contest)}
+
+
+def _write(
+    connection: Connection,
+    answers: Mapping[AnswerKey, IncomingAnswer],
+    scored: Sequence[tuple[StoredScoring, Scored | None]],
+) -> dict[AnswerKey, int]:
+    change = stored.next_change(connection)
+    revisions = stored.store_answers(connection, list(answers.values()), change)
+    if not revisions:
+        return revisions
+    if withdrawn := [key for key in revisions if answers[key]["text"] is None]:
+        stored.drop_traces(connection, withdrawn)
+    for scoring, result in scored:
+        if result is None:
+            queue_chunks(connection, scoring, [ChangeRange(change, change + 1, len(revisions))], parent_id=None)
+        else:
+            store_assignments(connection, scoring.id, result.assignments(revisions))
+    mark_stale(connection, {contest for contest, _ in revisions})
+    return revisions
+
+
+def _count(segmentation: str, result: Scored, answers: Mapping[AnswerKey, IncomingAnswer]) -> None:
+    without_score = (result.scores.best < 0).nonzero()[0]
+    withdrawn = sum(answers[result.keys[index]]["text"] is None for index in without_score)
+    metrics.SCORED.labels(segmentation).inc(len(result.keys) - withdrawn)
+    metrics.UNSCORABLE.labels(segmentation).inc(len(without_score) - withdrawn)
+    metrics.WORDS.labels(segmentation).inc(result.scores.words)
+    metrics.UNKNOWN_WORDS.labels(segmentation).inc(result.scores.unknown_words)

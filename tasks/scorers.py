@@ -1,0 +1,99 @@
+"""The bridge from stored scorings to textsim."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from db.answers import AnswerKey
+from db.assignments import NewAssignment
+from db.connection import Database
+from db.scorings import StoredScoring, read_fitted
+from db.versions import StoredVersion
+from textsim import Segmentation
+from textsim.assignment import Assigner, Scores
+
+log = logging.getLogger(__name__)
+
+RETRY_LOADING = timedelta(seconds=30)
+
+
+class VectorsError(Exception):
+    """This worker lacks the vectors that a scoring names. Another may have them."""
+
+
+def load_assigner(version: StoredVersion, vectors_hash: str | None, fitted: bytes | None = None) -> Assigner:
+    try:
+        assigner = Assigner(Segmentation.model_validate(version.definition), fitted)
+    except Exception as error:
+        raise VectorsError(f"a worker could not load the scoring: {error}") from error
+    if vectors_hash not in (None, assigner.vectors_hash):
+        raise VectorsError("a worker has other vectors than the scoring names; give all machines the same ones")
+    return assigner
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The scores of some answers, waiting to learn which revisions they belong to."""
+
+    keys: Sequence[AnswerKey]
+    scores: Scores
+
+    def assignments(self, revisions: Mapping[AnswerKey, int]) -> list[NewAssignment]:
+        scores = self.scores
+        columns = (scores.best, scores.score, scores.spectral_norm, scores.margin, scores.scores)
+        rows = zip(self.keys, scores.evidence, *(column.tolist() for column in columns), strict=True)
+        return [
+            {
+                "contest": key[0],
+                "answer_id": key[1],
+                "revision": revisions[key],
+                "best": best if best >= 0 else None,
+                "score": score,
+                "spectral_norm": spectral_norm,
+                "margin": margin,
+                "scores": all_scores if best >= 0 else None,
+                "evidence": evidence,
+            }
+            for key, evidence, best, score, spectral_norm, margin, all_scores in rows
+            if key in revisions
+        ]
+
+
+def score(
+    assigner: Assigner, keys: Sequence[AnswerKey], texts: Iterable[str | None], questions: Mapping[str, str]
+) -> Scored:
+    """A withdrawn answer is scored as an empty one: that row keeps a slower job from writing the old text's."""
+    return Scored(keys, assigner.score([text or "" for text in texts], [contest for contest, _ in keys], questions))
+
+
+class Scorers:
+    """A process's loaded scorings."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._loaded: dict[int, Assigner] = {}
+        self._failed: dict[int, tuple[float, VectorsError]] = {}
+
+    def get(self, scoring: StoredScoring) -> Assigner:
+        if scoring.id in self.unavailable():
+            raise VectorsError(*self._failed[scoring.id][1].args)
+        if scoring.id not in self._loaded:
+            with self._database.transaction() as connection:
+                fitted = read_fitted(connection, scoring.id)
+            try:
+                assigner = load_assigner(scoring.version, scoring.vectors_hash, fitted)
+            except VectorsError as error:
+                log.error("cannot score", extra={"scoring_id": scoring.id, "cause": str(error)})
+                self._failed[scoring.id] = (time.monotonic() + RETRY_LOADING.total_seconds(), error)
+                raise
+            assigner.score(["Start"])  # Loads the compiled kernels before an answer has to wait for them.
+            self._loaded[scoring.id] = assigner
+        return self._loaded[scoring.id]
+
+    def unavailable(self) -> list[int]:
+        return [scoring_id for scoring_id, (until, _) in self._failed.items() if until > time.monotonic()]
+
+    def keep_only(self, scorings: Iterable[StoredScoring]) -> None:
+        self._loaded = {scoring.id: self._loaded[scoring.id] for scoring in scorings if scoring.id in self._loaded}

@@ -1,0 +1,96 @@
+"""A Redis stream. An entry is deleted when it is acknowledged, so the stream's length is the backlog."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+from typing import Any, NamedTuple
+
+from redis import Redis, ResponseError
+
+GROUP = "milieu"
+_CONSUMER = "worker"  # Entries are taken over by their own idle time, so all workers can share a name.
+
+Fields = Mapping[str, str] | Mapping[bytes, bytes]
+
+
+class Message(NamedTuple):
+    id: bytes
+    fields: dict[bytes, bytes]
+
+
+def locate(message_id: bytes) -> tuple[datetime, int]:
+    """When a message was queued, and a number that sorts as its id does."""
+    milliseconds, sequence = map(int, message_id.split(b"-"))
+    return datetime.fromtimestamp(milliseconds / 1000, UTC), milliseconds * 10**20 + sequence
+
+
+def _milliseconds(duration: timedelta) -> int:
+    return round(duration.total_seconds() * 1000)
+
+
+class Stream:
+    def __init__(self, redis: Redis, name: str, takeover: timedelta) -> None:
+        self.name = name
+        self._redis: Any = redis  # redis-py types every reply as a union of all that it could be.
+        self._takeover = _milliseconds(takeover)
+
+    def publish(self, messages: Iterable[Fields]) -> list[bytes]:
+        pipeline = self._redis.pipeline(transaction=False)
+        for fields in messages:
+            pipeline.execute_command("XADD", self.name, "*", *chain.from_iterable(fields.items()))
+        return list(pipeline.execute())
+
+    def wait_for_work(self, wait: timedelta) -> bool:
+        """Whether there is a message that no worker has, or that one has had for too long. Takes nothing."""
+        last_delivered = self._group()["last-delivered-id"]
+        return bool(
+            self.abandoned(1) or self._redis.xread({self.name: last_delivered}, count=1, block=_milliseconds(wait))
+        )
+
+    def read(self, count: int, wait: timedelta) -> list[Message]:
+        reply = self._redis.xreadgroup(GROUP, _CONSUMER, {self.name: ">"}, count, _milliseconds(wait) or None)
+        return [Message(*entry) for entry in reply[0][1]] if reply else []
+
+    def abandoned(self, count: int) -> list[bytes]:
+        pending = self._redis.xpending_range(self.name, GROUP, "-", "+", count, idle=self._takeover)
+        return [entry["message_id"] for entry in pending]
+
+    def take_over(self, message_id: bytes) -> Message | None:
+        """None if another process was faster."""
+        claimed = self._redis.xclaim(self.name, GROUP, _CONSUMER, self._takeover, [message_id])
+        return Message(*claimed[0]) if claimed else None
+
+    def acknowledge(self, messages: Sequence[Message]) -> None:
+        ids = [message.id for message in messages]
+        self._redis.pipeline().xack(self.name, GROUP, *ids).xdel(self.name, *ids).execute()
+
+    def backlog(self) -> tuple[int, timedelta]:
+        """How many messages are not stored yet, and the age of the oldest."""
+        oldest = self._redis.xrange(self.name, count=1)
+        age = self.clock() - locate(oldest[0][0])[0] if oldest else timedelta(0)
+        return self._redis.xlen(self.name), max(age, timedelta(0))
+
+    def peek(self) -> Iterator[Message]:
+        """The messages that are not stored yet, oldest first."""
+        start = b"-"
+        while entries := self._redis.xrange(self.name, start, count=5000):
+            yield from (Message(*entry) for entry in entries)
+            start = b"(" + entries[-1][0]
+
+    def clock(self) -> datetime:
+        """The time by the clock that stamps the ids."""
+        seconds, microseconds = self._redis.time()
+        return datetime.fromtimestamp(seconds, UTC) + timedelta(microseconds=microseconds)
+
+    def _group(self) -> dict[str, Any]:
+        """The workers' consumer group, made anew if the stream has been deleted."""
+        groups = self._redis.xinfo_groups(self.name) if self._redis.exists(self.name) else []
+        for group in groups:
+            if group["name"] == GROUP.encode():
+                return dict(group)
+        try:
+            self._redis.xgroup_create(self.name, GROUP, id="0", mkstream=True)
+        except ResponseError as error:
+            if "BUSYGROUP" not in str(error):
+                raise
+        return self._group()

@@ -1,0 +1,5 @@
+"""The stated limits on input. Whatever is past one is refused at once."""
+
+MAX_ANSWER_CHARACTERS = 20_000
+MAX_ID_CHARACTERS = 200
+MAX_TRANSLATION_BYTES = 20_000_000

@@ -1,0 +1,49 @@
+"""Commands that read the views."""
+
+from typing import Annotated
+
+import typer
+
+from worker.cli.options import Format, Output
+from worker.progress import note, track
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="The statement, or - to read it from stdin.")],
+    write: Annotated[bool, typer.Option("--write", help="Allow it to change the database.")] = False,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Run SQL, read-only by default."""
+    from db.views import run_sql
+    from textsim.errors import InputError
+    from worker.connect import connect
+    from worker.files.text import read_text
+    from worker.files.writing import write_table
+
+    query = read_text("-") if query == "-" else query
+    if not query.strip():
+        raise InputError('the query is empty; try "SELECT * FROM current_assignments LIMIT 10"')
+    with connect() as service, service.database.transaction() if write else service.database.reading() as connection:
+        rows = run_sql(connection, query, stream=not write)
+        if rows.returns_rows:
+            write_table(list(rows.keys()), rows, format, output)
+        else:
+            note("Done.")
+
+
+def export(
+    view: Annotated[str, typer.Argument(help="Any of the views.")] = "current_assignments",
+    segmentation: Annotated[str | None, typer.Option("--segmentation", "-s", help="Only its rows.")] = None,
+    contest: Annotated[str | None, typer.Option(help="Only its rows.")] = None,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Stream a view to CSV, XLSX or JSON Lines."""
+    from db.views import read_view
+    from worker.connect import connect
+    from worker.files.writing import write_table
+
+    with connect() as service, service.database.reading() as connection:
+        rows = read_view(connection, view, segmentation=segmentation, contest=contest)
+        write_table(list(rows.keys()), track(rows, "Exporting") if output else rows, format, output)

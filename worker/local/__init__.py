@@ -1,0 +1,1 @@
+"""The service's own PostgreSQL and Redis."""

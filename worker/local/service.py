@@ -1,0 +1,33 @@
+"""The whole service on this machine: servers, migrations, a worker and the scheduler."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from migrations import upgrade
+from tasks.service import Service
+from tasks.settings import Settings
+from worker.local.servers import local_servers
+from worker.processes.children import Child, stop
+from worker.processes.scheduler import make_scheduler
+from worker.processes.worker import child_environment, module_command, running_pools
+
+
+@contextmanager
+def whole_service(settings: Settings, concurrency: int | None = None) -> Iterator[tuple[Service, list[Child]]]:
+    """Uses the configured servers, or else the local ones."""
+    with ExitStack() as stack:
+        if settings.database_url:
+            service, children = Service(settings), []
+        else:
+            servers = stack.enter_context(local_servers(settings))
+            service, children = servers.service, [servers.postgres, servers.redis]
+        make_scheduler(service)  # A bad cron expression is reported here, not by a child that keeps dying.
+        service.redis.ping()
+        with service.database.transaction() as connection:
+            upgrade(connection)
+        children += stack.enter_context(running_pools(service, concurrency))
+        environment = child_environment(service.settings)
+        scheduler = Child(name="scheduler", command=module_command("worker", "scheduler"), options={"env": environment})
+        scheduler.start()
+        stack.callback(stop, [scheduler])
+        yield service, [*children, scheduler]

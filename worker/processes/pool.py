@@ -1,0 +1,52 @@
+"""One Celery worker, for one pool: `python -m worker.processes.pool POOL SIZE`."""
+
+import gc
+import os
+import sys
+from contextlib import suppress
+
+from celery import signals
+from redis import RedisError
+
+from tasks import app as tasks
+from tasks.broker import configure
+from tasks.presence import Pool, leave
+from tasks.watcher import watcher_for
+from worker.processes.logs import log_as_json
+
+JOB_NICENESS = 10
+
+
+def run_pool(pool: Pool, size: int) -> None:
+    service = tasks.service()
+    log_as_json(pool, service.settings.log_level)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Any receiver keeps Celery from setting up its own.
+    configure(tasks.app, service.settings)
+    tasks.app.steps["consumer"].add(watcher_for(pool))
+
+    def after_fork(**_: object) -> None:
+        service.database.engine.dispose(close=False)
+        if pool == Pool.INTAKE:
+            tasks.keep_intake_warm()
+        elif pool == Pool.JOBS:
+            os.nice(JOB_NICENESS)
+
+    signals.worker_process_init.connect(after_fork, weak=False)
+    gc.freeze()  # What is imported by now stays shared with the pool's processes.
+    tasks.app.Worker(
+        hostname=f"{pool}-{os.getpid()}@%h",
+        queues=[pool.value],
+        pool_cls="threads" if pool == Pool.UPKEEP else "prefork",
+        concurrency=size,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        redirect_stdouts=False,
+        quiet=True,
+    ).start()
+    with suppress(RedisError):
+        leave(service.redis, pool)
+
+
+if __name__ == "__main__":
+    run_pool(Pool(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,43 @@
+"""Putting two translations on the queue, and getting their links back."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from db.models import JobKind
+from db.translations import has_arrived
+from tasks.messages import MessageError, parse_translation
+from tasks.service import Service
+from tasks.streams import Message, locate
+from textsim.errors import InputError
+from worker.files.text import read_text
+from worker.progress import counted, note
+from worker.waiting import POLL_SECONDS, wait_for_job, warn_if_no_worker
+
+
+def submit_translation(
+    service: Service, source: Path, target: Path, options: Mapping[str, str | None], wait: bool
+) -> None:
+    """`options` are the message's further fields."""
+    given = {"source": read_text(source), "target": read_text(target)} | {k: v for k, v in options.items() if v}
+    for side in ("source", "target"):
+        if not given[side].strip():
+            raise InputError(f"the {side} translation is empty: give a file with text")
+    fields = {name.encode(): value.encode(errors="surrogateescape") for name, value in given.items()}
+    try:
+        job_id = parse_translation(Message(b"0-0", fields)).job_id
+    except MessageError as error:
+        raise InputError(str(error)) from None
+    (message_id,) = service.translations.publish([fields])
+    if not wait:
+        note(f"The alignment {job_id} is queued; the view job_status follows it.")
+        return
+    warn_if_no_worker(service)
+    while not _has_arrived(service, job_id, message_id):
+        time.sleep(POLL_SECONDS)
+    note(f"The alignment {job_id} is done: {counted(wait_for_job(service, job_id, JobKind.ALIGNMENT), 'link')}.")
+
+
+def _has_arrived(service: Service, job_id: str, message_id: bytes) -> bool:
+    with service.database.transaction() as connection:
+        return has_arrived(connection, job_id, position=locate(message_id)[1])
