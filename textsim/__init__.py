@@ -7,11 +7,19 @@ from textsim.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from textsim.assignment import Assigner as Assigner
+    from textsim.comparison import Comparer as Comparer
+    from textsim.comparison import distance_matrix as distance_matrix
+    from textsim.comparison import similarity as similarity
+    from textsim.comparison import similarity_matrix as similarity_matrix
     from textsim.segmentation import Segmentation as Segmentation
 
 # Loaded on first use: NumPy and numba take longer to import than most commands take to run.
 _MODULES: dict[str, str] = {
     "Assigner": "textsim.assignment",
+    "Comparer": "textsim.comparison",
+    "distance_matrix": "textsim.comparison",
+    "similarity": "textsim.comparison",
+    "similarity_matrix": "textsim.comparison",
     "Segmentation": "textsim.segmentation",
 }
 

@@ -38,6 +38,9 @@ class _BagMeasure(Measure[_Weighed]):
 
     _sums_minima = False  # Otherwise products.
 
+    def _counts(self, texts: Texts) -> Bags:
+        return count_words(texts)
+
     @abstractmethod
     def _values(self, counts: Bags) -> Doubles: ...
 
@@ -45,7 +48,7 @@ class _BagMeasure(Measure[_Weighed]):
         return shared + 0 * a_sizes + 0 * b_sizes  # NaN for a text without words.
 
     def prepare(self, texts: Texts) -> _Weighed:
-        counts = count_words(texts)
+        counts = self._counts(texts)
         return _Weighed(counts._replace(values=self._values(counts)))
 
     def all_pairs(self, a: _Weighed, b: _Weighed) -> Floats:

@@ -52,7 +52,7 @@ class Measure(ABC, Generic[Prepared]):
 
 
 class Blend(Measure[list[Any]]):
-    """A weighted sum of measures that need no fitting. One that cannot score a pair adds nothing to it."""
+    """The weighted mean of those measures that can score a pair. They must need no fitting."""
 
     def __init__(self, *parts: tuple[float, Measure[Any]]) -> None:
         self.weights = [weight for weight, _ in parts]
@@ -66,15 +66,17 @@ class Blend(Measure[list[Any]]):
         return [measure.prepare_keywords(lexicon, keyword_lists) for measure in self.measures]
 
     def all_pairs(self, a: list[Any], b: list[Any]) -> Floats:
-        return self._sum(measure.all_pairs(*sides) for measure, *sides in zip(self.measures, a, b, strict=True))
+        return self._mean(measure.all_pairs(*sides) for measure, *sides in zip(self.measures, a, b, strict=True))
 
     def pairs(self, a: list[Any], b: list[Any], a_texts: Indices, b_texts: Indices) -> Floats:
         parts = zip(self.measures, a, b, strict=True)
-        return self._sum(measure.pairs(one, other, a_texts, b_texts) for measure, one, other in parts)
+        return self._mean(measure.pairs(one, other, a_texts, b_texts) for measure, one, other in parts)
 
-    def _sum(self, parts: Iterable[Floats]) -> Floats:
-        weighted = (np.float32(weight) * scores for weight, scores in zip(self.weights, parts, strict=True))
-        total = next(weighted)
-        for scores in weighted:
-            total = np.where(np.isnan(total), scores, total + np.nan_to_num(scores))
-        return total
+    def _mean(self, parts: Iterable[Floats]) -> Floats:
+        total: Any = 0
+        weights: Any = 0
+        for weight, scores in zip(self.weights, parts, strict=True):
+            scored = ~np.isnan(scores)
+            total = total + np.float32(weight) * np.where(scored, scores, 0)
+            weights = weights + np.float32(weight) * scored
+        return np.asarray(total / np.where(weights > 0, weights, np.float32(np.nan)))

@@ -1,4 +1,4 @@
-"""Word counts and inverse document frequencies. A word is known by a 64-bit key, whatever its case."""
+"""Word counts and inverse document frequencies. A word is known by a 64-bit key, whatever its case and umlauts."""
 
 from collections.abc import Iterable
 from copy import copy
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from textsim.arrays import Indices, State, indices, offsets_of
 from textsim.measures.base import Measure, Prepared
+from textsim.spelling import folded
 from textsim.texts import Texts
 
 Doubles = NDArray[np.float64]
@@ -40,7 +41,7 @@ class Bags(NamedTuple):
 def word_keys(texts: Texts) -> tuple[Indices, Indices]:
     """The distinct keys in order, and each word's place among them."""
     present = np.flatnonzero(np.bincount(texts.word_ids))
-    words = (texts.vocabulary[word_id].casefold().encode() for word_id in present.tolist())
+    words = (folded(texts.vocabulary[word_id]).encode() for word_id in present.tolist())
     digests = b"".join([blake2b(word, digest_size=8).digest() for word in words])
     keys, places = np.unique(np.frombuffer(digests, "<i8"), return_inverse=True)
     place_of = np.zeros(present.max(initial=0) + 1, np.int64)

@@ -30,6 +30,7 @@ MEASURES = {
     "esa": Listing("concepts", "Esa", takes_models=True, uses_word_vectors=False),
     "encoder": Listing("encoded", "encoder", takes_models=True, uses_word_vectors=False),
     "skip-thought": Listing("encoded", "skip_thought", takes_models=True, uses_word_vectors=False),
+    "ngrams": Listing("spellings", "Ngrams"),
     "overlap": Listing("bags", "Overlap", uses_word_vectors=False),
     "jaccard": Listing("bags", "Jaccard", uses_word_vectors=False),
     "dice": Listing("bags", "Dice", uses_word_vectors=False),

@@ -4,10 +4,12 @@ A folder holds gensim's `KeyedVectors` and, beside it, a hash table of the words
 that table into memory, so it needs neither gensim nor a dictionary of its own.
 """
 
+import difflib
 import hashlib
 import mmap
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from unicodedata import normalize
 from zlib import crc32
 
 import numpy as np
@@ -18,6 +20,7 @@ from textsim.errors import InputError
 
 KEYED_VECTORS = "vectors.kv"
 _MATRIX = KEYED_VECTORS + ".vectors.npy"
+_SPELLINGS_SEARCHED = 100_000
 _ROWS_AT_ONCE = 10_000
 
 
@@ -72,6 +75,15 @@ class WordVectors:
         """The words with the largest cosine to a unit vector."""
         cosines = (self.matrix @ vector)[self.rows]
         return [(self.word(rank), float(cosines[rank])) for rank in np.argsort(-cosines, kind="stable")[:count]]
+
+    def neighbours(self, word: str, count: int) -> list[tuple[str, float]]:
+        """The other words with the largest cosine to this one."""
+        word = normalize("NFC", word)
+        if word not in self:
+            close = difflib.get_close_matches(word, self.words(_SPELLINGS_SEARCHED), n=3, cutoff=0.7)
+            fix = f"did you mean {' or '.join(map(repr, close))}?" if close else "try a more common one"
+            raise InputError(f"the vectors lack the word {word!r}; {fix}")
+        return [pair for pair in self.nearest(self.matrix[self.row(word)], count + 1) if pair[0] != word][:count]
 
     def transformed(self, name: str, transform: Callable[[Floats], Floats]) -> Floats:
         """`matrix` put through a row-wise `transform` and normalised again: made once, then shared like it."""

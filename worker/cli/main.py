@@ -6,7 +6,19 @@ import typer
 
 from db.errors import RefusedError
 from textsim.errors import InputError
-from worker.cli import campaigns, forget, publish, querying, rejects, rescoring, review, running, translations
+from worker.cli import (
+    campaigns,
+    forget,
+    publish,
+    querying,
+    rejects,
+    rescoring,
+    review,
+    running,
+    similarity,
+    translations,
+    vectors,
+)
 
 OFFLINE = "Without a server"
 SERVICE = "With the service"
@@ -14,6 +26,8 @@ SERVICE = "With the service"
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 segmentations_app = typer.Typer(no_args_is_help=True, help="Check, apply, compare and switch keyword lists.")
 app.add_typer(segmentations_app, name="segmentations", rich_help_panel=SERVICE)
+app.command(rich_help_panel=OFFLINE)(similarity.similarity)
+app.add_typer(vectors.app, name="vectors", rich_help_panel=OFFLINE)
 segmentations_app.command()(rescoring.apply)
 segmentations_app.command("list")(rescoring.list_versions)
 segmentations_app.command()(rescoring.diff)
