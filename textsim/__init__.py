@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from textsim.errors import InputError as InputError
 
 if TYPE_CHECKING:
+    from textsim.alignment.aligner import align as align
+    from textsim.alignment.links import Link as Link
     from textsim.assignment import Assigner as Assigner
     from textsim.comparison import Comparer as Comparer
     from textsim.comparison import distance_matrix as distance_matrix
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 
 # Loaded on first use: NumPy and numba take longer to import than most commands take to run.
 _MODULES: dict[str, str] = {
+    "align": "textsim.alignment.aligner",
+    "Link": "textsim.alignment.links",
     "Assigner": "textsim.assignment",
     "Comparer": "textsim.comparison",
     "distance_matrix": "textsim.comparison",

@@ -1,0 +1,1 @@
+"""Aligning two translations sentence by sentence. `aligner` is the way in."""

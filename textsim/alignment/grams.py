@@ -1,0 +1,75 @@
+"""Character n-grams, hashed into short dense vectors. They match names, numbers, inflections and compounds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textsim.arrays import Floats, Indices, offsets_of, unit_rows
+from textsim.compiled import kernel
+
+_BUCKETS = 2**20
+
+
+def rarity(counts: np.ndarray, sentences: int) -> Floats:
+    """The idf of what occurs in `counts` of the sentences. Nothing is common yet in a text of a few lines."""
+    return np.log((sentences + 10) / (counts + 0.5)).astype(np.float32)
+
+
+class Grams:
+    """The 3-grams and 4-grams of each word of a vocabulary."""
+
+    def __init__(self, vocabulary: Sequence[str]) -> None:
+        codes = np.frombuffer("".join(f" {word} " for word in vocabulary).encode("utf-32-le"), np.uint32)
+        self._grams, self._offsets = _hash_grams(codes, offsets_of([len(word) + 2 for word in vocabulary]))
+
+    def of_words(self, size: int) -> Floats:
+        every = np.arange(len(self._offsets))
+        return unit_rows(_sketch(self._grams, self._offsets, every[:-1], every, np.ones(_BUCKETS, np.float32), size))
+
+    def of_sentences(self, words: Indices, offsets: Indices, size: int) -> Floats:
+        """Rows whose cosine is that of the sentences' tf-idf vectors, give or take `size ** -0.5`."""
+        weights = rarity(_count_sentences(self._grams, self._offsets, words, offsets), len(offsets) - 1)
+        return unit_rows(_sketch(self._grams, self._offsets, words, offsets, weights, size))
+
+
+@kernel
+def _hash_grams(codes: np.ndarray, offsets: Indices) -> tuple[Indices, Indices]:
+    grams, ends = np.empty(2 * len(codes), np.int64), np.zeros(len(offsets), np.int64)
+    count = 0
+    for word in range(len(offsets) - 1):
+        for start in range(offsets[word], offsets[word + 1] - 2):
+            state = 0
+            for place in range(start, min(start + 4, offsets[word + 1])):
+                state = (state + np.int64(codes[place])) * 0x5851F42D4C957F2D
+                state ^= state >> 29
+                if place >= start + 2:
+                    grams[count] = (state >> 16) & (_BUCKETS - 1)
+                    count += 1
+        ends[word + 1] = count
+    return grams[:count], ends
+
+
+@kernel
+def _count_sentences(grams: Indices, gram_offsets: Indices, words: Indices, offsets: Indices) -> np.ndarray:
+    counts, last_seen = np.zeros(_BUCKETS, np.int32), np.full(_BUCKETS, -1, np.int32)
+    for sentence in range(len(offsets) - 1):
+        for word in words[offsets[sentence] : offsets[sentence + 1]]:
+            for gram in grams[gram_offsets[word] : gram_offsets[word + 1]]:
+                counts[gram] += last_seen[gram] != sentence
+                last_seen[gram] = sentence
+    return counts
+
+
+@kernel
+def _sketch(
+    grams: Indices, gram_offsets: Indices, words: Indices, offsets: Indices, weights: Floats, size: int
+) -> Floats:
+    """Each distinct n-gram of a sentence adds its weight to one column, with a sign that makes collisions cancel."""
+    sketches, last_seen = np.zeros((len(offsets) - 1, size), np.float32), np.full(_BUCKETS, -1, np.int32)
+    for sentence in range(len(offsets) - 1):
+        for word in words[offsets[sentence] : offsets[sentence + 1]]:
+            for gram in grams[gram_offsets[word] : gram_offsets[word + 1]]:
+                if last_seen[gram] != sentence:
+                    last_seen[gram] = sentence
+                    sketches[sentence, (gram >> 1) % size] += weights[gram] if gram & 1 else -weights[gram]
+    return sketches
