@@ -7,7 +7,10 @@ import typer
 from db.errors import RefusedError
 from textsim.errors import InputError
 from worker.cli import (
+    assign,
     campaigns,
+    check,
+    evaluate,
     forget,
     publish,
     querying,
@@ -26,8 +29,11 @@ SERVICE = "With the service"
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 segmentations_app = typer.Typer(no_args_is_help=True, help="Check, apply, compare and switch keyword lists.")
 app.add_typer(segmentations_app, name="segmentations", rich_help_panel=SERVICE)
+app.command(rich_help_panel=OFFLINE)(assign.assign)
+app.command(rich_help_panel=OFFLINE)(evaluate.evaluate)
 app.command(rich_help_panel=OFFLINE)(similarity.similarity)
 app.add_typer(vectors.app, name="vectors", rich_help_panel=OFFLINE)
+segmentations_app.command()(check.check)
 segmentations_app.command()(rescoring.apply)
 segmentations_app.command("list")(rescoring.list_versions)
 segmentations_app.command()(rescoring.diff)
@@ -43,8 +49,11 @@ for command in (
     running.status,
 ):
     app.command(rich_help_panel="Running the service")(command)
-for command in (publish.publish, querying.sql, querying.export, rescoring.rescore, forget.forget):
-    app.command(rich_help_panel=SERVICE)(command)
+app.command(rich_help_panel=SERVICE)(publish.publish)
+app.command(rich_help_panel=SERVICE)(querying.sql)
+app.command(rich_help_panel=SERVICE)(querying.export)
+app.command(rich_help_panel=SERVICE)(rescoring.rescore)
+app.command(rich_help_panel=SERVICE)(forget.forget)
 app.add_typer(campaigns.app, name="campaigns", rich_help_panel=SERVICE)
 app.add_typer(review.app, name="review", rich_help_panel=SERVICE)
 app.add_typer(translations.app, name="translations", rich_help_panel=SERVICE)

@@ -24,3 +24,8 @@ LinkFormat = Annotated[
     Literal["table", "csv", "jsonl", "xlsx", "tmx", "html"] | None,
     typer.Option("--format", help="By default a table, or what the ending of -o says."),
 ]
+SegmentationFile = Annotated[Path, typer.Option("--segmentation", "-s", help="The TOML file of milieus and keywords.")]
+Question = Annotated[str | None, typer.Option("--question", help="What the members were asked; its words count less.")]
+Examples = Annotated[
+    Path | None, typer.Option("--examples", help="Answers to learn from, with a column `milieu`.")
+]
