@@ -1,36 +1,27 @@
 """`align`: from two texts to their links."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 from unicodedata import normalize
 
-import numpy as np
-
 from textsim.alignment.languages import primary, require_one_language
-from textsim.alignment.links import Link, Match
+from textsim.alignment.links import Link
+from textsim.alignment.named import NamedMeasure
 from textsim.alignment.ordered import align_ordered
-from textsim.alignment.reading import by_encoder, by_measure, by_word_vectors
+from textsim.alignment.reading import by_encoder, by_word_vectors
 from textsim.alignment.unordered import align_unordered
-from textsim.arrays import Floats, Indices
 from textsim.errors import InputError
-from textsim.lexicon import Lexicon
-from textsim.measures.base import Measure
-from textsim.measures.names import MEASURES, check_measure, make_measure
-from textsim.presets import PRESETS, make_lexicon
+from textsim.limits import MAX_TRANSLATION_BYTES
+from textsim.measures.names import check_measure
+from textsim.presets import PRESETS
 from textsim.sentences import split_sentences
-from textsim.texts import Texts
 from textsim.vectors.encoder import require_neural
 from textsim.vectors.models import Models
 
-MAX_BYTES = 20 * 2**20
 MAX_SENTENCES = 200_000
 MODES = ("ordered", "unordered")
 TRANSLATION_ENCODER = "sentence-transformers/LaBSE"
 
 _CHARACTERS_COMPARED = 20_000  # Of a sentence. Some measures take time by the square or the cube of its length.
-_CELLS_AT_ONCE = 8 * 2**20
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 
 
@@ -64,7 +55,7 @@ def align(
 
     sentences = [_for_comparing(sentence) for sentence in source + target]
     if measure:
-        matches = _NamedMeasure.of(measure, preset, models, sentences, len(source)).align(mode, preset)
+        matches = NamedMeasure(measure, preset, models, sentences, len(source)).align(mode)
     else:
         if models.names_encoder:
             bitext = by_encoder(sentences, len(source), models.encoder)
@@ -86,8 +77,8 @@ def _check_settings(mode: str, preset: str, measure: str | None, *languages: str
 
 
 def _sentences(text: str, side: str, lines: bool, language: str) -> list[str]:
-    if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
-        raise InputError(f"the {side} is over the limit of {MAX_BYTES >> 20} MB for a translation: align it in parts")
+    if len(text[: MAX_TRANSLATION_BYTES + 1].encode(errors="replace")) > MAX_TRANSLATION_BYTES:
+        raise InputError(f"the {side} is over the limit of {MAX_TRANSLATION_BYTES // 10**6} MB: align it in parts")
     text = text.removeprefix("\ufeff").replace("\x00", "")
     if not text.strip():
         raise InputError(f"the {side} is empty: give two texts with at least one sentence each")
@@ -113,50 +104,3 @@ def _for_comparing(sentence: str) -> str:
 
 def _joined(sentences: list[str], numbers: tuple[int, ...]) -> str:
     return " ".join(sentences[number] for number in numbers if sentences[number])
-
-
-@dataclass(frozen=True)
-class _NamedMeasure:
-    """One measure in place of the blend. It also gives the links their scores."""
-
-    measure: Measure[Any]
-    lexicon: Lexicon
-    texts: Texts
-    sources: int
-
-    @classmethod
-    def of(cls, name: str, preset: str, models: Models, sentences: list[str], sources: int) -> "_NamedMeasure":
-        measure = make_measure(name, models)
-        lexicon = make_lexicon(preset, models) if MEASURES[name].uses_word_vectors else Lexicon(None)
-        texts = lexicon.read(sentences)
-        return cls(measure.fitted(measure.count([texts])) if measure.learns else measure, lexicon, texts, sources)
-
-    def align(self, mode: str, preset: str) -> list[Match]:
-        if mode == "unordered" and preset == "paper":
-            return self._most_similar()
-        bitext = by_measure(self.texts, self.sources, self.measure)
-        return self._scored(align_ordered(bitext) if mode == "ordered" else align_unordered(bitext, self._against))
-
-    def _against(self, targets: Indices) -> Callable[[Indices], Floats]:
-        prepared = self.measure.prepare(self.texts.select(targets))
-        return lambda sources: self.measure.all_pairs(self.measure.prepare(self.texts.select(sources)), prepared)
-
-    def _most_similar(self) -> list[Match]:
-        targets = np.arange(self.sources, len(self.texts))
-        score, step = self._against(targets), max(1, _CELLS_AT_ONCE // len(targets))
-        matches: list[Match] = []
-        for start in range(0, self.sources, step):
-            for i, row in enumerate(score(np.arange(start, min(start + step, self.sources))), start):
-                j = int(np.where(np.isnan(row), -np.inf, row).argmax())
-                matches.append(((i,), (), None) if np.isnan(row[j]) else ((i,), (j,), float(row[j])))
-        return matches
-
-    def _scored(self, matches: list[Match]) -> list[Match]:
-        source, target = list(self.texts.strings[: self.sources]), list(self.texts.strings[self.sources :])
-        groups = [(_joined(source, i), _joined(target, j)) for i, j, _ in matches if i and j]
-        if not groups:
-            return matches
-        a, b = (self.measure.prepare(self.lexicon.read(side)) for side in zip(*groups, strict=True))
-        values = self.measure.pairs(a, b, np.arange(len(groups)), np.arange(len(groups)))
-        scores = (None if np.isnan(value) else value for value in values.tolist())
-        return [(i, j, next(scores) if i and j else None) for i, j, _ in matches]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from textsim.alignment.links import Link, Numbers
+from textsim.alignment.links import Numbers
 from textsim.errors import InputError
 
 Pair = tuple[Numbers, Numbers]
@@ -32,12 +32,12 @@ def parse_gold(text: str, name: str) -> list[Pair]:
                 example = '{"source": [4, 5], "target": [4]}'
                 raise InputError(f"line {number} of {name} is no link: write it like {example}") from None
     if not gold:
-        raise InputError(f"{name} has no links: give a gold file with one link a line")
+        raise InputError(f"{name} has no links: give a file with one link a line")
     return gold
 
 
-def agreement(links: Iterable[Link], gold: Iterable[Pair]) -> Agreement:
-    found, right = {(link.source, link.target) for link in links}, set(gold)
+def agreement(links: Iterable[Pair], gold: Iterable[Pair]) -> Agreement:
+    found, right = set(links), set(gold)
     joining = {pair for pair in right if all(pair)}
     precision, recall = len(found & right) / max(len(found), 1), len(found & joining) / max(len(joining), 1)
     f1 = 2 * precision * recall / (precision + recall) if precision and recall else 0.0

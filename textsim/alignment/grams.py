@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, offsets_of, unit_rows
+from textsim.arrays import Floats, Indices, indices, unit_rows
 from textsim.compiled import kernel
+from textsim.ngrams import ngram_rows
 
 _BUCKETS = 2**20
 
@@ -16,11 +17,11 @@ def rarity(counts: np.ndarray, sentences: int) -> Floats:
 
 
 class Grams:
-    """The 3-grams and 4-grams of each word of a vocabulary."""
+    """The n-grams of each word of a vocabulary."""
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
-        codes = np.frombuffer("".join(f" {word} " for word in vocabulary).encode("utf-32-le"), np.uint32)
-        self._grams, self._offsets = _hash_grams(codes, offsets_of([len(word) + 2 for word in vocabulary]))
+        rows = ngram_rows(vocabulary, _BUCKETS)
+        self._grams, self._offsets = indices(rows.indices), indices(rows.indptr)
 
     def of_words(self, size: int) -> Floats:
         every = np.arange(len(self._offsets))
@@ -30,23 +31,6 @@ class Grams:
         """Rows whose cosine is that of the sentences' tf-idf vectors, give or take `size ** -0.5`."""
         weights = rarity(_count_sentences(self._grams, self._offsets, words, offsets), len(offsets) - 1)
         return unit_rows(_sketch(self._grams, self._offsets, words, offsets, weights, size))
-
-
-@kernel
-def _hash_grams(codes: np.ndarray, offsets: Indices) -> tuple[Indices, Indices]:
-    grams, ends = np.empty(2 * len(codes), np.int64), np.zeros(len(offsets), np.int64)
-    count = 0
-    for word in range(len(offsets) - 1):
-        for start in range(offsets[word], offsets[word + 1] - 2):
-            state = 0
-            for place in range(start, min(start + 4, offsets[word + 1])):
-                state = (state + np.int64(codes[place])) * 0x5851F42D4C957F2D
-                state ^= state >> 29
-                if place >= start + 2:
-                    grams[count] = (state >> 16) & (_BUCKETS - 1)
-                    count += 1
-        ends[word + 1] = count
-    return grams[:count], ends
 
 
 @kernel

@@ -71,8 +71,8 @@ def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder) -> 
     return Bitext(sentences=sentences, sources=sources, kind="encoder", signals=signals, guide=guide)
 
 
-def by_measure(texts: Texts, sources: int, measure: Measure[Any]) -> Bitext:
-    sentences, prepared = list(texts.strings), measure.prepare(texts)
+def by_measure(texts: Texts, sources: int, measure: Measure[Any], prepared: Any) -> Bitext:
+    sentences = list(texts.strings)
     if isinstance(measure, DenseCosine):
         vectors = np.nan_to_num(prepared)
     else:

@@ -78,14 +78,18 @@ def candidates(
     guess = (first_guess or by_guide)(targets)
     best_rows, best_columns = np.full((len(targets), _CANDIDATES), -1), np.full((len(sources), _CANDIDATES), -1)
     column_scores, row_scores = (np.full(best.shape, -np.inf, np.float32) for best in (best_rows, best_columns))
-    step = max(1, _CELLS_AT_ONCE // len(targets))
-    for start in range(0, len(sources), step):
-        _keep_best(guess(sources[start : start + step]), start, row_scores, best_columns, column_scores, best_rows)
+    for block in row_blocks(len(sources), len(targets)):
+        _keep_best(guess(sources[block]), block[0], row_scores, best_columns, column_scores, best_rows)
 
     rows = np.r_[np.arange(len(sources)).repeat(_CANDIDATES), best_rows.ravel()]
     columns = np.r_[best_columns.ravel(), np.arange(len(targets)).repeat(_CANDIDATES)]
     rows, columns = np.divmod(np.unique((rows * len(targets) + columns)[(rows >= 0) & (columns >= 0)]), len(targets))
     return rows, columns, (best_columns[rows, 0] == columns) & (best_rows[columns, 0] == rows)
+
+
+def row_blocks(rows: int, columns: int) -> list[Indices]:
+    """The rows of a matrix that is too large to hold, in blocks that are not."""
+    return np.array_split(np.arange(rows), min(rows, rows * columns // _CELLS_AT_ONCE + 1))
 
 
 def _copies(bitext: Bitext, numbers: range) -> dict[int, list[int]]:

@@ -7,6 +7,7 @@ import typer
 from db.errors import RefusedError
 from textsim.errors import InputError
 from worker.cli import (
+    align,
     assign,
     campaigns,
     check,
@@ -30,6 +31,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 segmentations_app = typer.Typer(no_args_is_help=True, help="Check, apply, compare and switch keyword lists.")
 app.add_typer(segmentations_app, name="segmentations", rich_help_panel=SERVICE)
 app.command(rich_help_panel=OFFLINE)(assign.assign)
+app.command(rich_help_panel=OFFLINE)(align.align)
 app.command(rich_help_panel=OFFLINE)(evaluate.evaluate)
 app.command(rich_help_panel=OFFLINE)(similarity.similarity)
 app.add_typer(vectors.app, name="vectors", rich_help_panel=OFFLINE)
