@@ -16,6 +16,7 @@ from worker.cli import (
     publish,
     querying,
     rejects,
+    report,
     rescoring,
     review,
     running,
@@ -54,6 +55,7 @@ for command in (
 app.command(rich_help_panel=SERVICE)(publish.publish)
 app.command(rich_help_panel=SERVICE)(querying.sql)
 app.command(rich_help_panel=SERVICE)(querying.export)
+app.command(rich_help_panel=SERVICE)(report.report)
 app.command(rich_help_panel=SERVICE)(rescoring.rescore)
 app.command(rich_help_panel=SERVICE)(forget.forget)
 app.add_typer(campaigns.app, name="campaigns", rich_help_panel=SERVICE)

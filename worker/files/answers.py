@@ -10,15 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textsim.errors import InputError
+from textsim.limits import MAX_ANSWER_CHARACTERS, MAX_ID_CHARACTERS
 from worker.files.dates import DateOrder, configured_zone, parse_date, settle_order
 from worker.files.tables import InputFormat, Refusal, Row, Table
 
-MAX_ANSWER_CHARACTERS = 20_000
-MAX_ID_CHARACTERS = 200
-
 # Of two names that a file has, the one listed first wins.
 TEXT = ("text", "answer", "Antwort", "answer text", "Antworttext", "Freitext", "response", "réponse", "risposta")
-TEXT += ("Beitrag", "comment", "Kommentar", "answers", "Antworten")
+TEXT += ("Beitrag", "comment", "Kommentar", "Antworten")
 ID = ("answer id", "Antwort-ID", "id", "response id", "submission id", "entry id", "respondent id", "Nr", "Nummer")
 MEMBER = ("member", "member id", "Mitglied", "Mitglied-ID", "Mitglieds-ID", "Mitglieder-ID", "Mitgliedsnummer")
 MEMBER += ("Mitgliedsnr", "Mitgliedernummer", "user id", "user", "Benutzer", "Benutzer-ID", "Teilnehmer")
@@ -73,7 +71,7 @@ class AnswerFile:
         self.table = table = Table(path, names, input_format=input_format, sheet=sheet)
         self.name, self.columns = table.name, table.columns
         self.column, self.require, self.refuse = table.column, table.require, table.refuse
-        self.summary, self.note_losses = table.summary, table.note_losses
+        self.note_losses = table.note_losses
 
         self.text_column = self._find_text(text_column)
         self.id_column = self._find(ID, "--id-column", id_column)
@@ -82,6 +80,7 @@ class AnswerFile:
         self.date_column = self._find(DATE, "--date-column", date_column)
         self.question_column = self._find(QUESTION, "", None)
         self.has_ids = self.id_column is not None
+        self._overlooks_members = self.member_column is None and member_column is None
         self._zone = configured_zone(timezone)
         self._date_order = date_order
         self._unique_ids = unique_ids
@@ -93,6 +92,15 @@ class AnswerFile:
     @property
     def refused(self) -> list[Refusal]:
         return self.table.refused
+
+    def summary(self, verb: str = "used", *, outcome: str | None = None) -> str:
+        """What became of the rows, and whether a column that was passed over might hold the members."""
+        summary = self.table.summary(verb, outcome=outcome)
+        used = (self.text_column, self.id_column, self.contest_column, self.date_column, self.question_column)
+        others = [repr(column[:40]) for column in self.columns if column not in used]
+        if self._overlooks_members and others:
+            summary += f"\n  no member column; if it is one of {', '.join(others[:8])}, name it with --member-column"
+        return summary
 
     def __iter__(self) -> Iterator[AnswerRow]:
         # Hashes in place of texts keep a million rows small.

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Header(NamedTuple):
     row: int
     known: int = 0
     """How many of the names were expected."""
-    below: Head = []  # noqa: RUF012
+    below: Sequence[tuple[int, list[str]]] = ()
     """Further header rows."""
 
     @property
@@ -48,13 +48,15 @@ def read_head(records: Iterable[Record]) -> Head:
 def find_header(head: Head, expected: Collection[str]) -> Header:
     """The row with the most `expected` name keys; without any, the first that is as wide as the table."""
     width = usual_width(head)
-    headers = []
+    headers: list[Header] = []
     for number, cells in head:
         known = len({name_key(cell) for cell in cells}.intersection(expected))
+        # In a wide table, one expected word may be the title "Antworten", or an answer that reads "Text".
+        if known == 1 and width > 1:
+            is_title = len(cells) > 1 and not _filled(cells[1:])
+            is_answer = any(_filled(above.names) >= len(cells) > 2 for above in headers)
+            known = 0 if is_title or is_answer else 1
         headers.append(Header(cells, number, known))
-        # Below a full row, one expected word is an answer that happens to read "Text", and no header.
-        if known == 1 and width > 1 and any(_filled(above.names) >= len(cells) > 2 for above in headers[:-1]):
-            headers[-1] = Header(cells, number)
     header = max(headers, key=lambda header: header.rank)
     if not header.known:
         header = next(header for header in headers if _filled(header.names) >= width)

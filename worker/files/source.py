@@ -3,6 +3,7 @@
 import codecs
 import csv
 import json
+import math
 import os
 import shutil
 import tempfile
@@ -111,7 +112,7 @@ class Source:
         else:
             numbered = ((number, _parse_json(line)) for number, line in enumerate(self.lines(), 1) if line.strip())
         for number, item in numbered:
-            yield number, item if isinstance(item, dict) else "is not a JSON object on one line"
+            yield number, _flat(item) if isinstance(item, dict) else "is not a JSON object on one line"
 
     def sheets(self) -> dict[str, Any]:
         """The visible sheets that hold anything, by name."""
@@ -135,8 +136,10 @@ def sheet_records(sheet: Any) -> Iterator[Record]:
 
 def cell_text(value: object) -> str:
     """Spreadsheets and pandas hold the id 81 as 81.0."""
+    if type(value) is str:
+        return value
     if isinstance(value, float):
-        if value != value:
+        if math.isnan(value):
             return ""
         if value.is_integer() and abs(value) < 1e15:
             return str(int(value))
@@ -153,6 +156,13 @@ def _loosely_quoted(line: str, delimiter: str) -> list[str] | str:
     if delimiter == ONE_COLUMN:
         return [line]
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def _flat(item: dict[str, Any]) -> dict[str, Any]:
+    """`{"member": {"id": 7}}` has the column `member.id`."""
+    for key in [key for key, value in item.items() if type(value) is dict]:
+        item.update((f"{key}.{inner}", value) for inner, value in item.pop(key).items())
+    return item
 
 
 def _parse_json(text: str) -> Any:

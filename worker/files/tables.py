@@ -57,7 +57,8 @@ class Table:
         self.skipped = 0
         self.refused: list[Refusal] = []
         self._expected = {name_key(name) for name in expect}
-        self._needed_cells = 1
+        self._required: set[str] = set()
+        self._is_json = False
         self._is_delimited = False
         self._records: Callable[[], Iterator[Record]]
         if self._source.is_workbook:
@@ -78,13 +79,13 @@ class Table:
         return None
 
     def require(self, names: Sequence[str], option: str | None = None, given: str | None = None) -> str:
-        """The column `given` by the user's `option`, or else one of `names`. Rows that end before it are refused."""
+        """The column `given` by the user's `option`, or else one of `names`. Rows that lack it are refused."""
         column = (self.column(given) or self._subtitled(given)) if given else self.column(*names)
         if column is None:
             listed = ", ".join(repr(column[:60]) for column in self.columns[:40])
             fix = f"name the right one with {option}" if option else "rename the right one"
             raise InputError(f"{self.name} has no column {given or names[0]!r}, only {listed}: {fix}")
-        self._needed_cells = max(self._needed_cells, self.columns.index(column) + 1)
+        self._required.add(column)
         return column
 
     def free_text_columns(self) -> list[str]:
@@ -100,7 +101,7 @@ class Table:
         for number, cells in self._records():
             if not isinstance(cells, str):
                 cells = self._cleaned(cells)
-                if not any(cells):
+                if not any(cells) and not self._is_json:
                     continue
             if number <= last_header_row or cells == names:  # Exports that were joined repeat their header.
                 self.skipped += number != header.row
@@ -116,10 +117,11 @@ class Table:
     def refuse(self, row: int, cause: str) -> None:
         self.refused.append(Refusal(row, cause))
 
-    def summary(self, verb: str = "used") -> str:
+    def summary(self, verb: str = "used", *, outcome: str | None = None) -> str:
         """What became of the rows in the last pass: `5 rows read, 4 published, 1 refused`, then the causes."""
         refused = len(self.refused)
-        line = f"{self.name}: {counted(self.read, 'row')} read, {self.read - refused:,} {verb}, {refused:,} refused"
+        outcome = outcome or f"{self.read - refused:,} {verb}"
+        line = f"{self.name}: {counted(self.read, 'row')} read, {outcome}, {refused:,} refused"
         if self.skipped:
             line += f" ({counted(self.skipped, 'title or header row')} skipped)"
         lines = [line, *(f"  {refusal}" for refusal in self.refused[:_REFUSALS_SHOWN])]
@@ -147,15 +149,15 @@ class Table:
             return list(map(str.strip, cells))
         if _undecodable(joined):
             return "is not in the encoding of the other rows; save all of the file as UTF-8"
-        cells = [_clean(cell) for cell in cells]
+        cells = [as_read(cell) for cell in cells]
         return [unguard(cell).strip() for cell in cells] if self._is_delimited else cells
 
     def _fitted(self, cells: list[str]) -> list[str] | str:
         width = len(self.columns)
         if any(cells[width:]):
             return f"has {len(cells)} cells and the header {width}; put a text that holds the separator in quotes"
-        if len(cells) < self._needed_cells:
-            return f"ends before the column {self.columns[self._needed_cells - 1]!r}"
+        if missing := self._required.intersection(self.columns[len(cells) :]):
+            return f"ends before the column {min(missing)!r}"
         return cells[:width] + [""] * (width - len(cells))
 
     def _open_sheet(self, wanted: str | None) -> Header:
@@ -205,19 +207,23 @@ class Table:
         if not keys:
             raise InputError(f'{self.name} holds no JSON object with keys: write one a line, as in {{"text": "..."}}')
         spellings: dict[str, str] = {}
-        column_of = {key: spellings.setdefault(name_key(key), key) for key in keys}
+        column_of = {key: spellings.setdefault(name_key(key), as_read(key)) for key in keys}
         columns = list(spellings.values())
+        is_respelt = columns != list(keys)
 
         def records() -> Iterator[Record]:
             for number, item in self._source.json_objects():
                 if isinstance(item, str):
                     yield number, item
                     continue
-                if len(columns) < len(keys):
+                if is_respelt:
                     item = {column_of[key]: value for key, value in item.items()}
-                yield number, [cell_text(item.get(column)) for column in columns]
+                if missing := self._required.difference(item):
+                    yield number, f"lacks the key {min(missing)!r}"
+                else:
+                    yield number, [cell_text(item.get(column)) for column in columns]
 
-        self._records = records
+        self._records, self._is_json = records, True
         return Header(columns, row=0)
 
     def _empty(self) -> InputError:
@@ -235,7 +241,8 @@ def parse_number(text: str) -> float:
     return number
 
 
-def _clean(cell: str) -> str:
+def as_read(cell: str) -> str:
+    """A text as the reader would return it, for comparing stored texts with a file's."""
     cell = cell.replace("\0", "").replace("\ufeff", "").replace("\xa0", " ")
     cell = cell.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", cell).strip()
@@ -244,7 +251,7 @@ def _clean(cell: str) -> str:
 def _distinct_names(names: list[str]) -> list[str]:
     columns: dict[str, None] = {}
     for position, name in enumerate(names, start=1):
-        name = unguard(_clean(name)) or f"column {position}"
+        name = unguard(as_read(name)) or f"column {position}"
         while name in columns:
             name += f" ({position})"
         columns[name] = None

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, islice, zip_longest
@@ -72,8 +71,14 @@ def _line(cells: Sequence[str], widths: list[int], numeric: list[bool]) -> str:
 def _wrap(text: str, width: int) -> list[str]:
     if cell_len(text) <= width:
         return [text]
-    lines = textwrap.wrap(text, width)
-    return [part for line in lines for part in ([line] if cell_len(line) <= width else chop_cells(line, width))]
+    lines = [""]
+    for word in text.split():
+        longer = f"{lines[-1]} {word}" if lines[-1] else word
+        if cell_len(longer) <= width:
+            lines[-1] = longer
+        else:
+            lines += chop_cells(word, width)
+    return lines if lines[0] else lines[1:]
 
 
 def _wrapped(
