@@ -5,27 +5,63 @@ from typing import Annotated
 
 import typer
 
-from worker.cli.options import Examples, Format, Measure, Output, Preset, Question, SegmentationFile, Vectors
+from textsim.errors import InputError
+from worker.cli.options import (
+    Examples,
+    Format,
+    Language,
+    Lines,
+    Measure,
+    Output,
+    Preset,
+    Question,
+    TargetLanguage,
+    Unordered,
+    Vectors,
+)
 from worker.cli.reading import Reading, with_reading_options
 
 
 @with_reading_options
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="Answers with a column `label`, or one for each annotator.")],
-    segmentation: SegmentationFile,
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="Answers with a column `label`, or one for each annotator. With --gold: a translation, or links."
+        ),
+    ],
     reading: Reading,
+    target: Annotated[Path | None, typer.Argument(help="With --gold: the other translation.")] = None,
+    segmentation: Annotated[
+        Path | None, typer.Option("--segmentation", "-s", help="The TOML file of milieus and keywords.")
+    ] = None,
+    gold: Annotated[
+        Path | None, typer.Option("--gold", help="Score an alignment against these links (JSON Lines).")
+    ] = None,
     label_column: Annotated[
         list[str] | None, typer.Option("--label-column", help="A column of milieus; repeat it for each annotator.")
     ] = None,
     question: Question = None,
     examples: Examples = None,
+    lines: Lines = False,
+    unordered: Unordered = False,
+    language: Language = "de",
+    target_language: TargetLanguage = None,
     preset: Preset = None,
     vectors: Vectors = None,
     measure: Measure = None,
     format: Format = None,
     output: Output = None,
 ) -> None:
-    """Compare the assigned milieus with the ones that people chose."""
+    """Compare the assigned milieus with the ones that people chose, or an alignment with gold links."""
+    if gold and not segmentation:
+        from worker.aligning import Method, evaluate_links
+
+        method = Method(lines, unordered, language, target_language, preset, vectors, measure)
+        return evaluate_links(file, target, gold, method, format, output)
+    if gold or target or not segmentation:
+        raise InputError("give either answers and -s SEGMENTATION, or two translations and --gold LINKS")
+
     from textsim.segmentation import Segmentation
     from worker.assigning import MILIEU, read_examples
     from worker.evaluating import evaluate_file, read_labelled
