@@ -26,9 +26,7 @@ from worker.cli.reading import Reading, with_reading_options
 def evaluate(
     file: Annotated[
         Path,
-        typer.Argument(
-            help="Answers with a column `label`, or one for each annotator. With --gold: a translation, or links."
-        ),
+        typer.Argument(help="Answers with a column `label` for each annotator. With --gold: a text, or links."),
     ],
     reading: Reading,
     target: Annotated[Path | None, typer.Argument(help="With --gold: the other translation.")] = None,
