@@ -14,16 +14,26 @@ from textsim.limits import MAX_ANSWER_CHARACTERS, MAX_ID_CHARACTERS
 from worker.files.dates import DateOrder, configured_zone, parse_date, settle_order
 from worker.files.tables import InputFormat, Refusal, Row, Table
 
+Names = tuple[str, ...]
+
 # Of two names that a file has, the one listed first wins.
-TEXT = ("text", "answer", "Antwort", "answer text", "Antworttext", "Freitext", "response", "réponse", "risposta")
-TEXT += ("Beitrag", "comment", "Kommentar", "Antworten")
+TEXT: Names = ("text", "answer", "Antwort", "answer text", "Antworttext", "Freitext", "response", "réponse", "risposta")
+TEXT += ("Beitrag", "comment", "Kommentar")
 ID = ("answer id", "Antwort-ID", "id", "response id", "submission id", "entry id", "respondent id", "Nr", "Nummer")
-MEMBER = ("member", "member id", "Mitglied", "Mitglied-ID", "Mitglieds-ID", "Mitglieder-ID", "Mitgliedsnummer")
+MEMBER: Names = ("member", "member id", "Mitglied", "Mitglied-ID", "Mitglieds-ID", "Mitglieder-ID", "Mitgliedsnummer")
 MEMBER += ("Mitgliedsnr", "Mitgliedernummer", "user id", "user", "Benutzer", "Benutzer-ID", "Teilnehmer")
 MEMBER += ("Teilnehmer-ID", "participant", "participant id")
 CONTEST = ("contest", "contest id", "Wettbewerb", "Wettbewerb-ID", "Gewinnspiel")
 QUESTION = ("question", "Frage", "Wettbewerbsfrage")
-DATE = ("submitted at", "submitted", "date submitted", "eingereicht am", "eingereicht", "timestamp", "Zeitstempel")
+DATE: Names = (
+    "submitted at",
+    "submitted",
+    "date submitted",
+    "eingereicht am",
+    "eingereicht",
+    "timestamp",
+    "Zeitstempel",
+)
 DATE += ("recorded date", "end date", "created at", "Zeitpunkt", "date", "Datum")
 
 _NOTHING = frozenset(("", "-", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None"))
@@ -161,7 +171,7 @@ class AnswerFile:
                 raise
             raise InputError(f"{error}, or give --input-format lines if there is no header") from None
 
-    def _find(self, names: tuple[str, ...], option: str, given: str | None) -> str | None:
+    def _find(self, names: Names, option: str, given: str | None) -> str | None:
         if given:
             return self.require(names, option, given)
         column = self.column(*names) if given is None else None

@@ -12,7 +12,7 @@ Head = list[tuple[int, list[str]]]
 
 _HEAD_ROWS = 40
 _LONGEST_NAME = 500
-_SURVEY_FIRST_COLUMNS = ("startdate", "respondentid", "responseid")
+_SURVEY_COLUMNS = ("startdate", "respondentid", "responseid")
 _QUALTRICS_MARK = '{"ImportId"'
 _OPEN_ENDED = ("openendedresponse", "offeneantwort", "antwortmitoffenemende")
 
@@ -51,7 +51,7 @@ def find_header(head: Head, expected: Collection[str]) -> Header:
     headers: list[Header] = []
     for number, cells in head:
         known = len({name_key(cell) for cell in cells}.intersection(expected))
-        # In a wide table, one expected word may be the title "Antworten", or an answer that reads "Text".
+        # In a wide table, one expected word may be the title "Gewinnspiel", or an answer that reads "Text".
         if known == 1 and width > 1:
             is_title = len(cells) > 1 and not _filled(cells[1:])
             is_answer = any(_filled(above.names) >= len(cells) > 2 for above in headers)
@@ -88,7 +88,9 @@ def _survey_rows(names: list[str], following: Head) -> Head:
         return following[:1]
     if any(key[:1].isdigit() for key in keys):
         return []
-    repeats_a_name = any(key and key == name_key(name) for key, name in zip(keys, names, strict=False))
+    repeats_a_name = any(
+        key in _SURVEY_COLUMNS and key == name_key(name) for key, name in zip(keys, names, strict=False)
+    )
     first = name_key(names[0])
-    lacks_its_stamp = first in _SURVEY_FIRST_COLUMNS and (first == "startdate" or not keys[0])
+    lacks_its_stamp = first in _SURVEY_COLUMNS and (first == "startdate" or not keys[0])
     return following[:1] if repeats_a_name or lacks_its_stamp else []

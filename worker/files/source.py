@@ -119,9 +119,9 @@ class Source:
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
         try:
-            with self.path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
+            with self.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-                sheets = {name: book.get_sheet_by_name(name) for name in names}
+                sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         except CalamineError as error:
             raise InputError(
                 f"cannot open {self.name} as a spreadsheet ({error}): save it as XLSX without a password, or as CSV"

@@ -1,0 +1,147 @@
+import io
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import numpy as np
+import pytest
+from python_calamine import CalamineWorkbook
+from rich.cells import cell_len
+
+from textsim.errors import InputError
+from worker.files import workbook
+from worker.files.guards import guard, unguard
+from worker.files.terminal import write_terminal_table
+from worker.files.writing import write_table
+
+COLUMNS = ("id", "text", "score", "count", "at", "evidence")
+ROWS = [
+    ("007", "=1+1", np.float32(0.213), Decimal(3), datetime(2027, 1, 2, 13, 30, tzinfo=UTC), ["Wüste", "Meer"]),
+    ("81", "<r>a; b</r>", float("nan"), np.int64(-4), None, []),
+]
+
+
+@pytest.fixture(autouse=True)
+def default_zone(monkeypatch):
+    monkeypatch.delenv("MILIEU_TIMEZONE", raising=False)
+
+
+def test_csv_on_stdout_is_plain_but_runs_no_formula(capsys):
+    assert write_table(COLUMNS, ROWS, "csv", None) == 2
+    assert capsys.readouterr().out == (
+        "id,text,score,count,at,evidence\n"
+        '007,\'=1+1,0.213,3,2027-01-02T13:30:00+00:00,"Wüste, Meer"\n'
+        "81,<r>a; b</r>,,-4,,\n"
+    )
+
+
+def test_a_csv_file_is_in_the_form_of_a_german_excel(tmp_path):
+    write_table(COLUMNS, ROWS, None, tmp_path / "a.CSV")
+    assert (tmp_path / "a.CSV").read_bytes().decode() == (
+        "\ufeffid;text;score;count;at;evidence\r\n"
+        "'007;'=1+1;0,213;3;2027-01-02 14:30:00;Wüste, Meer\r\n"
+        '81;"<r>a; b</r>";;-4;;\r\n'
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["007", "123456789012", "1.5", "3-4", "12e5", "14:30", "mai-27", "wahr", "+41", " =1", "@a", "'007"]
+)
+def test_text_that_a_spreadsheet_would_change_is_guarded(text):
+    assert guard(text) == "'" + text
+    assert unguard(guard(text)) == text
+
+
+@pytest.mark.parametrize("text", ["", "0", "81", "m42", "travel-2027", "4, 5", "'s isch schön", "3 Tage Malle"])
+def test_other_text_is_left_alone(text):
+    assert guard(text) == unguard(text) == text
+
+
+def test_json_lines_keep_every_value_exactly(capsys):
+    write_table(COLUMNS, ROWS, "jsonl", None)
+    assert [list(json.loads(line).values()) for line in capsys.readouterr().out.splitlines()] == [
+        ["007", "=1+1", 0.213, 3, "2027-01-02T13:30:00+00:00", ["Wüste", "Meer"]],
+        ["81", "<r>a; b</r>", None, -4, None, []],
+    ]
+
+
+def test_xlsx_holds_text_as_text_and_numbers_as_numbers(tmp_path):
+    write_table(COLUMNS, ROWS, None, tmp_path / "a.xlsx")
+    sheet = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0, load_merged_cells=False)
+    assert sheet.to_python() == [
+        list(COLUMNS),
+        ["007", "=1+1", 0.213, 3, datetime.fromisoformat("2027-01-02 14:30"), "Wüste, Meer"],
+        ["81", "<r>a; b</r>", "", -4, "", ""],
+    ]
+
+
+@pytest.mark.parametrize(("rows", "limit"), [([["a"]] * 3, "2 rows"), ([["a" * 32_768]], "32,767 characters")])
+def test_what_xlsx_cannot_hold_is_an_error_and_leaves_no_file(tmp_path, monkeypatch, rows, limit):
+    monkeypatch.setattr(workbook, "MAX_ROWS", 2)
+    with pytest.raises(InputError, match=f"at most {limit}"):
+        write_table(["text"], rows, None, tmp_path / "a.xlsx")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    def rows():
+        yield ["a"]
+        raise ConnectionError
+
+    (tmp_path / "a.csv").write_text("old")
+    with pytest.raises(ConnectionError):
+        write_table(["text"], rows(), None, tmp_path / "a.csv")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("absent/a.csv", "No such file"), (".", "Is a directory"), ("a.xls", "give --format")]
+)
+def test_an_output_that_cannot_be_written_is_named(tmp_path, name, cause):
+    with pytest.raises(InputError, match=cause):
+        write_table(COLUMNS, ROWS, None, tmp_path / name)
+
+
+def test_a_closed_pipe_ends_an_endless_command_quietly():
+    command = (
+        "import itertools, typer; from worker.files.writing import write_table;"
+        "typer.run(lambda: write_table(['n'], zip(itertools.count()), 'csv', None))"
+    )
+    with subprocess.Popen([sys.executable, "-c", command], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"n\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+class Screen(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def shown(columns, rows, file):
+    write_terminal_table(columns, iter(rows), file)
+    return file.getvalue().splitlines()
+
+
+def test_a_terminal_wraps_long_texts_between_words_and_obeys_none_of_them(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    lines = shown(["id", "text", "score"], [["7", "Wüste 👍 " * 20 + "\x1b[2J [b]x", 0.21349]], Screen())
+    assert max(map(cell_len, lines)) <= 40
+    assert lines[2].endswith("0.213")
+    assert "".join(lines).count("Wüste") == 20
+    assert "\x1b" not in "".join(lines)
+    assert "[b]x" in lines[-1]
+
+
+def test_too_many_columns_for_the_terminal_become_a_block_for_each_row(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    lines = shown([f"column {name}" for name in "abcdef"], [[1, 2, 3, 4, 5, None]], Screen())
+    assert lines == ["column a  1", "column b  2", "column c  3", "column d  4", "column e  5", "column f", ""]
+
+
+def test_in_a_pipe_each_row_is_one_line():
+    assert shown(["id", "text"], [["7", "zwei\nZeilen " + "a" * 200]], io.StringIO())[2:] == [
+        "7   zwei Zeilen " + "a" * 200
+    ]
