@@ -38,7 +38,8 @@ DATE += ("recorded date", "end date", "created at", "Zeitpunkt", "date", "Datum"
 
 _NOTHING = frozenset(("", "-", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None"))
 _FORMULA_ERRORS = frozenset(("#NAME?", "#VALUE!", "#WERT!", "#REF!", "#BEZUG!"))
-_rounded_by_spreadsheet = re.compile(r"\d(?:[.,]\d+)?E\+\d+").fullmatch
+_DATE_FIX = "write it as 2027-01-31 14:30, or give --date-column ''"
+_rounded_by_spreadsheet = re.compile(r"\d(?:[.,]\d+)?E\+[1-9]\d").fullmatch
 
 
 class AnswerRow(NamedTuple):
@@ -136,8 +137,8 @@ class AnswerFile:
             return f"the answer is longer than {MAX_ANSWER_CHARACTERS:,} characters"
         if text in _FORMULA_ERRORS:
             return f"a spreadsheet took the answer for a formula and left {text}; use the original export"
-        answer_id = cells[self.id_column] if self.id_column else ""
-        member = cells[self.member_column] if self.member_column else ""
+        answer_id = _whole(cells[self.id_column]) if self.id_column else ""
+        member = _whole(cells[self.member_column]) if self.member_column else ""
         contest = cells[self.contest_column] if self.contest_column else ""
         for kind, value in (("id", answer_id), ("member", member), ("contest", contest)):
             if len(value) > MAX_ID_CHARACTERS:
@@ -148,7 +149,7 @@ class AnswerFile:
         if self.date_column and (date := cells[self.date_column]) not in _NOTHING:
             submitted_at = parse_date(date, self._zone, self._settled_order)
             if submitted_at is None:
-                return f"{date[:40]!r} in the column {self.date_column!r} is not a date; write it as 2027-01-31 14:30"
+                return f"{date[:40]!r} in the column {self.date_column!r} is not a date; {_DATE_FIX}"
         if member in _NOTHING:
             member = ""
         if answer_id in _NOTHING:
@@ -167,7 +168,7 @@ class AnswerFile:
         try:
             return self.require(TEXT, "--text-column", given)
         except InputError as error:
-            if len(self.columns) > 1:
+            if not self.table.may_be_lines:
                 raise
             raise InputError(f"{error}, or give --input-format lines if there is no header") from None
 
@@ -183,6 +184,11 @@ class AnswerFile:
             dates = ((row.number, row.cells[self.date_column]) for row in copy(self.table))
             self._date_order = settle_order(dates, self.name)
         return self._date_order
+
+
+def _whole(identifier: str) -> str:
+    """pandas writes 81 as 81.0 as soon as one cell of the column is empty."""
+    return identifier[:-2] if identifier.endswith(".0") and identifier[:-2].isdecimal() else identifier
 
 
 def derive_id(member: str, text: str, repeat: int) -> str:

@@ -59,13 +59,15 @@ class Table:
         self._expected = {name_key(name) for name in expect}
         self._required: set[str] = set()
         self._is_json = False
-        self._is_delimited = False
+        self._has_guards = self._source.is_workbook  # It may have been saved from one of our CSV files.
         self._records: Callable[[], Iterator[Record]]
         if self._source.is_workbook:
             self._header = self._open_sheet(sheet)
         else:
             self._header = self._open_text(input_format or _FORMAT_OF_ENDING.get(self._source.ending))
         self.columns = _distinct_names(self._header.names)
+        is_guessed = self._source.ending not in _FORMAT_OF_ENDING or len(self.columns) == 1
+        self.may_be_lines = is_guessed and not self._source.is_workbook and not self._is_json
 
     def column(self, *names: str) -> str | None:
         """The column with the first of `names` that the table has, whatever its case, spaces and punctuation."""
@@ -150,7 +152,7 @@ class Table:
         if _undecodable(joined):
             return "is not in the encoding of the other rows; save all of the file as UTF-8"
         cells = [as_read(cell) for cell in cells]
-        return [unguard(cell).strip() for cell in cells] if self._is_delimited else cells
+        return [unguard(cell).strip() for cell in cells] if self._has_guards else cells
 
     def _fitted(self, cells: list[str]) -> list[str] | str:
         width = len(self.columns)
@@ -197,7 +199,7 @@ class Table:
         header = headers[delimiter]
         if not surely and not _looks_tabular(header, heads[delimiter], delimiter, self._source.lines()):
             return None
-        self._is_delimited = True
+        self._has_guards = True
         self._records = partial(self._source.delimited_records, delimiter if len(header.names) > 1 else ONE_COLUMN)
         return header
 

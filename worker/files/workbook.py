@@ -12,6 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 from textsim.errors import InputError
 from worker.files.cells import as_text
 from worker.files.dates import configured_zone, wall_clock
+from worker.files.guards import guard
 
 MAX_ROWS = 1_048_575  # Below the header.
 MAX_CELL_CHARACTERS = 32_767
@@ -72,6 +73,8 @@ def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[list[Any
                 sheet.write_datetime(number, index, wall_clock(value, zone), time_style)
             else:
                 text = as_text(value)
+                if text.startswith("'"):  # The reader would take it for a guard.
+                    text = guard(text)
                 is_prose = len(text) > _WIDEST_COLUMN or "\n" in text
                 write_text(number, index, text, prose_style if is_prose else text_style)
 

@@ -44,6 +44,7 @@ VARIANTS = {
     "group names": "Person;;Beitrag;\n" + GERMAN,
     "other names": CLEAN.replace("id,member,text,submitted_at", "Answer ID,Member ID, TEXT ,Submitted At"),
     "spaces after commas": CLEAN.replace(",m", ", m").replace(',"', ', "'),
+    "ids as fractions": CLEAN.replace("81,", "81.0,"),
     "missing values": CLEAN.replace("=1+1,", "=1+1,NULL"),
 }
 
@@ -95,6 +96,12 @@ def test_without_a_known_header_the_message_lists_the_columns(answers, title):
     file = answers(content, text_column="lieblingsreise")
     assert [answer.text for answer in file] == ["Ibiza", "Text"]
     assert "if it is one of 'Wer', 'Wo', name it with --member-column" in file.summary()
+
+
+def test_a_single_column_without_a_header_does_not_lose_its_first_answer(answers):
+    with pytest.raises(InputError, match="--input-format lines"):
+        answers("Party\nSki\n")
+    assert [answer.text for answer in answers("Party\nSki\n", input_format="lines")] == ["Party", "Ski"]
 
 
 def test_a_first_answer_that_reads_like_its_header_is_kept(answers):

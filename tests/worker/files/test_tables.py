@@ -160,6 +160,10 @@ def test_a_workbook_gives_whole_numbers_and_its_own_row_numbers(table):
     assert (number, row["id"], row["text"]) == (4, "81", "1.5")
 
 
+def test_guards_go_when_a_csv_file_was_saved_as_a_workbook(table):
+    assert values(table(workbook(a=[["id", "text"], ["'007", "'=1+1"]]), "a.xlsx")) == [("007", "=1+1")]
+
+
 def test_of_two_sheets_with_answers_none_is_dropped_silently(table):
     content = workbook(Mai=[["id", "text"], [1, "a"]], Juni=[["id", "text"], [2, "b"]])
     with pytest.raises(InputError, match="'Mai', 'Juni': choose one with --sheet"):
