@@ -203,4 +203,4 @@ def count_triggers(connection: Connection, segmentation: str, contest: str | Non
         .group_by(Campaign.name)
         .order_by(Campaign.name)
     )
-    return {name: count for name, count in connection.execute(query)}
+    return dict(connection.execute(query).all())

@@ -40,7 +40,7 @@ def _key(connection: Connection) -> bytes:
 
 def erasures_since(connection: Connection, queued_at: datetime) -> Erasures | None:
     rows = connection.execute(select(Erasure.digest, Erasure.queued_until).where(Erasure.queued_until >= queued_at))
-    queued_until = {digest: until for digest, until in rows}
+    queued_until = dict(rows.all())
     return Erasures(_key(connection), queued_until) if queued_until else None
 
 

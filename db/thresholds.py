@@ -30,7 +30,7 @@ def any_stale(connection: Connection) -> bool:
 
 def take_stale(connection: Connection) -> list[str]:
     taken = delete(stale_contests).returning(stale_contests.c.contest).cte()
-    return list(connection.scalars(select(taken.c.contest).distinct()))
+    return list(connection.scalars(select(Contest.name).where(Contest.name.in_(select(taken.c.contest)))))
 
 
 def compute_thresholds(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, Row, column, literal_column, select, table
+from sqlalchemy import Connection, CursorResult, Row, Select, column, select, table, text
 
 from db.errors import RefusedError
 
@@ -31,9 +31,9 @@ def read_view(connection: Connection, view: str, columns: Sequence[str] = (), **
     """Stream a view's rows, those whose columns have the given values."""
     if view not in VIEWS:
         raise RefusedError(f"there is no view {view!r}; the views are {', '.join(VIEWS)}")
-    everything = select(literal_column("*")).select_from(table(view, schema="public"))
-    present = connection.execute(everything.limit(0)).keys()
-    query = everything.with_only_columns(*map(column, columns or present)).order_by(*map(column, _ORDER.get(view, ())))
+    present = connection.execute(text(f"SELECT * FROM public.{view} LIMIT 0")).keys()
+    query: Select[*tuple[Any, ...]] = select(*map(column, columns or present))
+    query = query.select_from(table(view, schema="public")).order_by(*map(column, _ORDER.get(view, ())))
     for name, value in equal.items():
         if value is not None and name not in present:
             raise RefusedError(f"{view} has no column {name}; leave that option out")
@@ -42,8 +42,8 @@ def read_view(connection: Connection, view: str, columns: Sequence[str] = (), **
 
 
 def read_job(connection: Connection, job_id: str, kind: str) -> Row[*tuple[Any, ...]] | None:
-    jobs = select(literal_column("*")).select_from(table("job_status", schema="public"))
-    return connection.execute(jobs.where(column("job_id") == job_id, column("kind") == kind)).first()
+    query = text("SELECT * FROM public.job_status WHERE job_id = :job_id AND kind = :kind")
+    return connection.execute(query, {"job_id": job_id, "kind": kind}).first()
 
 
 def run_sql(connection: Connection, sql: str, stream: bool) -> Rows:

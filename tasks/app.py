@@ -1,4 +1,4 @@
-"""The Celery app and its tasks. A task's message is only a wake-up: the work itself waits in a stream or in Postgres."""
+"""The Celery app and its tasks. A task's message is only a wake-up: the work waits in a stream or in Postgres."""
 
 import logging
 import threading

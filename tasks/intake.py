@@ -154,7 +154,7 @@ def _write(
 
 
 def _count(segmentation: str, result: Scored, answers: Mapping[AnswerKey, IncomingAnswer]) -> None:
-    without_score = (result.scores.best < 0).nonzero()[0]
+    without_score = (result.scores.best < 0).nonzero()[0].tolist()
     withdrawn = sum(answers[result.keys[index]]["text"] is None for index in without_score)
     metrics.SCORED.labels(segmentation).inc(len(result.keys) - withdrawn)
     metrics.UNSCORABLE.labels(segmentation).inc(len(without_score) - withdrawn)

@@ -50,8 +50,6 @@ def compare(
     notes = [f"From version {old.version.number} to {version.number} of {version.segmentation}, {moved} would move."]
     for each in newcomers:
         members = len(each.qualifying)
-        triggers = members if each.campaign.trigger_on_rescoring else 0
-        notes.append(
-            f"Campaign {each.campaign.name}: {counted(members, 'member')} would newly qualify, {triggers:,} would be triggered."
-        )
+        triggered = f"{members if each.campaign.trigger_on_rescoring else 0:,} would be triggered"
+        notes.append(f"Campaign {each.campaign.name}: {counted(members, 'member')} would newly qualify, {triggered}.")
     return moves, notes

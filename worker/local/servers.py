@@ -108,9 +108,10 @@ def _postgres(programs: Path, folder: Path, address: Address, options: dict[str,
         shutil.rmtree(folder / "new", ignore_errors=True)
         write_secret(folder / "password", address.postgres_password)
         os.chown(folder / "password", folder.stat().st_uid, -1)
-        initdb = [programs / "initdb", "-D", seen_as / "new", "-U", "milieu", "--pwfile", seen_as / "password"]
-        initdb += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--locale-provider=builtin"]
-        if subprocess.run([*initdb, "--builtin-locale=C.UTF-8"], check=False, **options).returncode:
+        initdb = [f"{programs}/initdb", f"--pgdata={seen_as}/new", "--username=milieu", f"--pwfile={seen_as}/password"]
+        initdb += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
+        initdb += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
+        if subprocess.run(initdb, check=False, **options).returncode:
             raise InputError(f"PostgreSQL could not create its data folder; see {options['stdout'].name}")
         (folder / "password").unlink()
         (folder / "new").rename(folder / "data")

@@ -3,9 +3,11 @@
 import gc
 import os
 import sys
+import warnings
 from contextlib import suppress
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from redis import RedisError
 
 from tasks import app as tasks
@@ -32,6 +34,7 @@ def run_pool(pool: Pool, size: int) -> None:
             os.nice(JOB_NICENESS)
 
     signals.worker_process_init.connect(after_fork, weak=False)
+    warnings.simplefilter("ignore", SecurityWarning)  # About root; `running_pools` says it once, not for each pool.
     gc.freeze()  # What is imported by now stays shared with the pool's processes.
     tasks.app.Worker(
         hostname=f"{pool}-{os.getpid()}@%h",

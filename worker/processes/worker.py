@@ -57,7 +57,7 @@ def running_pools(service: Service, concurrency: int | None) -> Iterator[list[Ch
         ]
         for child in pools:
             child.start()
-        log.info("the worker has started", extra={"concurrency": size})
+        log.info("the worker has started", extra={"concurrency": size, "as_root": os.geteuid() == 0})
         try:
             yield pools
         finally:

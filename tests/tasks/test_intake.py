@@ -1,0 +1,166 @@
+import itertools
+import shutil
+
+import numpy as np
+import pytest
+
+from tests.commands import milieu
+from tests.platform import eventually, varied_texts
+from textsim import Assigner, Segmentation
+
+
+def test_an_answer_goes_from_the_queue_into_the_view(platform):
+    platform.apply()
+    platform.publish(platform.answer("007", "Party!👍🏿 in der Disco"))
+    row = platform.answers()["007"]
+    assert (row.segmentation, row.contest, row.member, row.text) == (
+        "youth",
+        "travel",
+        "m007",
+        "Party!👍🏿 in der Disco",
+    )
+    assert (row.milieu, row.status, row.method, row.version) == ("hedonists", "provisional", "paper", 1)
+    assert set(row.evidence[:2]) == {"Party", "Disco"}
+    scores = dict(platform.sql("SELECT milieu, score FROM assignment_scores"))
+    assert row.score == row.spectral_norm == max(scores.values())
+    assert row.margin == pytest.approx(row.score - sorted(scores.values())[-2], abs=1e-6)
+
+
+@pytest.mark.parametrize("sizes", [(29,), (20, 10), (31, 5), (41, 300, 29)])
+def test_the_fallback_rule_is_the_same_in_sql_and_in_numpy(platform, sizes):
+    platform.apply()
+    contests = [f"contest-{number}" for number, size in enumerate(sizes) for _ in range(size)]
+    texts = varied_texts(len(contests)) + ["", "   ", "xqzt", "!!!"]
+    contests += ["contest-0"] * 4
+    platform.send(*(platform.answer(i, text, contests[i]) for i, text in enumerate(texts)))
+    platform.settle()
+
+    expected = Assigner(Segmentation.from_file(platform.segmentation())).assign(texts, contests)
+    stored = platform.answers()
+    for i, assignment in enumerate(expected):
+        row = stored[str(i)]
+        assert (row.milieu, row.status) == (assignment.milieu, assignment.status)
+        assert np.float32(row.score or 0) == np.float32(assignment.score or 0)
+        if row.score is not None:
+            assert np.float32(row.threshold or 0) == np.float32(assignment.threshold or 0)
+    assert {row.status for row in stored.values()} == (
+        {"unscorable", "provisional"} if sum(sizes) < 30 else {"unscorable", "assigned", "below_threshold"}
+    )
+
+
+def test_equal_answers_all_keep_their_best_milieu(platform):
+    platform.apply()
+    platform.send(*(platform.answer(i, "Party und Bier") for i in range(40)))
+    platform.settle()
+    assert {(row.milieu, row.status) for row in platform.answers().values()} == {("hedonists", "assigned")}
+
+
+def test_bad_messages_are_kept_with_their_bytes_and_spare_their_neighbours(platform):
+    platform.apply()
+    platform.publish(
+        platform.answer(1, "Party"),
+        platform.answer(2, "Ski\0fahren"),
+        platform.answer(3, b"W\xfcste"),
+        {"contest": "travel", "answer_id": "4"},
+        platform.answer(5, '\'); DROP TABLE store.answers; -- \\N "{a,b}" %s :text \\u0000'),
+    )
+    assert {key: row.text for key, row in platform.answers().items()} == {
+        "1": "Party",
+        "2": "Skifahren",
+        "5": '\'); DROP TABLE store.answers; -- \\N "{a,b}" %s :text \\u0000',
+    }
+    listed = milieu("rejects", "list", "--format", "jsonl").rows
+    assert {row["answer_id"]: row["cause"] for row in listed} == {
+        "3": "text is not UTF-8 at byte 1",
+        "4": "the field member is missing",
+    }
+    assert b"W\xfcste" in map(bytes, platform.value("SELECT fields FROM rejects WHERE answer_id = '3'"))
+
+
+def test_a_retried_reject_that_is_still_bad_comes_back_once_and_can_be_discarded(platform):
+    platform.publish(platform.answer(1, b"\xff"))
+    first = platform.value("SELECT id FROM rejects")
+    assert "no reject 0" in milieu("rejects", "retry", 0, status=2).err
+    milieu("rejects", "retry", first)
+    platform.drain()
+    (second,) = platform.column("SELECT id FROM rejects")
+    assert second != first
+    milieu("rejects", "discard", "--all")
+    assert platform.sql("SELECT * FROM rejects") == []
+
+
+@pytest.mark.parametrize("one_batch", [True, False])
+def test_the_latest_message_wins_in_whatever_order_they_come(platform, one_batch):
+    platform.apply()
+    history = [{"text": "Party"}, {"withdrawn": "1"}, {"text": "Familie"}]
+    messages = [
+        platform.answer(number, "", submitted_at=f"2026-03-0{day + 1}") | history[day]
+        for number, order in enumerate(itertools.permutations(range(3)))
+        for day in order
+    ]
+    for batch in [messages] if one_batch else [messages[turn::3] for turn in range(3)]:
+        platform.publish(*batch)
+    assert [(row.text, row.best_milieu) for row in platform.answers().values()] == [("Familie", "conservative")] * 6
+
+
+def test_a_repeat_changes_nothing_but_outranks_an_edit_from_before_it(platform):
+    platform.apply()
+    platform.publish(platform.answer(1, "Party", submitted_at="2026-03-01"))
+    before = platform.answers()
+    platform.publish(platform.answer(1, "Party", submitted_at="2026-03-03"))
+    platform.publish(platform.answer(1, "Familie", submitted_at="2026-03-02"))
+    assert platform.answers() == before
+
+
+def test_a_withdrawal_leaves_neither_text_nor_member_nor_words(platform):
+    platform.apply()
+    platform.publish(platform.answer(1, "Party"))
+    platform.apply(quantile=0.2)
+    platform.publish({"contest": "travel", "answer_id": "1", "withdrawn": "1"})
+    assert platform.answers() == {}
+    assert platform.sql("SELECT text, member FROM store.answers") == [(None, None)]
+    assert platform.column("SELECT evidence FROM store.assignments") == [[]]
+
+
+def test_answers_wait_for_a_segmentation_that_covers_their_contest(platform):
+    platform.publish(platform.answer(1, "Party", "travel_1"), platform.answer(2, "Party", "travelx1"))
+    assert len(platform.sql("SELECT * FROM waiting_answers")) == 2
+    platform.apply(contests=["travel_*"])
+    platform.publish(platform.answer(3, "Party", "travel_2"), platform.answer(4, "Party", "shoes"))
+    assert sorted(platform.answers()) == ["1", "3"]
+    assert sorted(platform.sql("SELECT answer_id, reason FROM waiting_answers")) == [
+        (answer_id, "no active segmentation covers this contest") for answer_id in "24"
+    ]
+
+
+def test_each_segmentation_scores_each_answer(platform):
+    platform.apply()
+    platform.apply(name="seasons", milieus={"winter": ["Schnee"], "summer": ["Garten"]})
+    platform.publish(platform.answer(1, "Snowboard"))
+    assert dict(platform.sql("SELECT segmentation, milieu FROM current_assignments")) == {
+        "youth": "freestyle",
+        "seasons": "winter",
+    }
+
+
+def test_a_question_sent_once_holds_for_its_contest(platform):
+    platform.apply(preset="default")
+    platform.publish(platform.answer(1, "Bier", question="Was machst du mit deinem Snowboard?"))
+    platform.publish(platform.answer(2, "Snowboard Party"), platform.answer(3, "Snowboard Party", "other"))
+    scores = dict(platform.sql("SELECT answer_id, score FROM assignment_scores WHERE milieu = 'freestyle'"))
+    assert scores["2"] < scores["3"]
+
+
+def test_a_worker_with_other_vectors_stores_answers_but_leaves_the_scoring_to_another(idle):
+    ours = shutil.copy(idle.vectors, idle.folder / "ours.vec")
+    with idle.worker():
+        idle.apply(vectors=str(ours))
+    ours.write_text(ours.read_text().replace("Party ", "Fete "))
+    with idle.worker():
+        idle.publish(idle.answer(1, "Disco"))
+        assert idle.answers() == {}
+        assert "vectors" in idle.value("SELECT reason FROM waiting_answers")
+    shutil.copy(idle.vectors, ours)
+    with idle.worker():
+        assert eventually(idle.answers)["1"].milieu == "hedonists"
+    assert idle.sql("SELECT * FROM waiting_answers") == []
