@@ -38,12 +38,16 @@ _TEMPERATURE = 0.05
 _PENALTY = 3.0  # Of the ridge, at 1,000 answers.
 _FULL_WEIGHT = 2_000  # More answers share the weight of this many, or the model would just copy its teacher.
 _HALF_STRENGTH = 150  # With this many answers, what was learnt counts half.
-_STRENGTH = 1.0
+_STRENGTH = 1.3
 _KEYWORD_WEIGHT = 0.7
-_PRIOR = 0.1  # How much the milieus' shares count. They are only estimated, and a bias would feed on itself.
+_PRIOR = 0.15  # How much the milieus' shares count. They are only estimated, and a bias would feed on itself.
 _OWN_PULL = 1.5  # How much of an answer's squared length no other answer explains.
 _EXAMPLE_STRENGTH = 0.4
 _EXAMPLE_WEIGHT = 2.0
+# While the examples teach, keywords and unlabelled answers hold the model still elsewhere. Otherwise examples of only
+# one milieu would pull every answer towards it.
+_HOLDING_KEYWORD, _HOLDING_ANSWERS = 0.2, 100
+_FALLBACK_TARGET = -0.5
 
 
 def adapt(
@@ -97,22 +101,22 @@ class _Training:
         ]
         rows = [*answers, *examples, *keywords]
         self._design, self._scores, usable = _read(blend, [row[1] for row in rows], [row[0] for row in rows], questions)
+        usable[len(answers) :] = np.diff(self._design.bags.indptr)[len(answers) :] > 0  # A label teaches new words.
         kinds = np.where(usable, np.repeat(np.arange(3), [len(answers), len(examples), len(keywords)]), -1)
         self.unlabelled, self._examples, self._keywords = (np.flatnonzero(kinds == kind) for kind in range(3))
         self._milieus = len(blend.keyword_lists)
         self._labels = np.array([-1] * len(answers) + [row[2] for row in (*examples, *keywords)])
-        self._truth = (self._labels[:, None] == np.arange(self._milieus)).astype(np.float32)
 
     def teach(self) -> Linear | None:
         """Learn from the examples alone, and add that to the scores from which self-training starts."""
         if not len(self._examples):
             return None
-        labels = self._labels[self._examples] + 1
         weights = np.zeros(len(self._labels), np.float32)
         weights[self._examples] = 1
-        weights[self._keywords] = _TEACH_KW
-        strength = _EXAMPLE_STRENGTH * (1 + len(labels) / self._milieus / 16) ** _GROW
-        model = self._design.model(strength * self._design.solve(self._truth - 1 / self._milieus, weights))
+        weights[self._keywords] = _HOLDING_KEYWORD
+        weights[self.unlabelled] = min(_HOLDING_ANSWERS / max(len(self.unlabelled), 1), 0.5)
+        strength = _EXAMPLE_STRENGTH * (1 + len(self._examples) / self._milieus / 16) ** 0.5
+        model = self._design.model(strength * self._design.solve(self._targets(), weights))
         self._scores += self._design.predict(model)
         return model
 
@@ -120,7 +124,7 @@ class _Training:
         count = len(self.unlabelled)
         penalty = _PENALTY * min(count / 1_000, 1) ** 0.5
         strength = _STRENGTH * count / (count + _HALF_STRENGTH)
-        targets, weights = self._truth - 1 / self._milieus, np.zeros(len(self._truth), np.float32)
+        targets, weights = self._targets(), np.zeros(len(self._labels), np.float32)
         weights[self._examples], weights[self._keywords] = _EXAMPLE_WEIGHT / penalty, _KEYWORD_WEIGHT / penalty
         scores = self._scores
         for _ in range(_ROUNDS):
@@ -131,6 +135,13 @@ class _Training:
             # Less each answer's pull on itself, or it would only confirm its own label.
             scores = self._scores + self._design.predict(model) - strength * _OWN_PULL * duals
         return model
+
+    def _targets(self) -> Floats:
+        truth = (self._labels[:, None] == np.arange(self._milieus)).astype(np.float32)
+        targets = truth - 1 / self._milieus
+        targets[self._labels < 0] = _FALLBACK_TARGET
+        targets[self.unlabelled] = 0
+        return targets
 
 
 def _guesses(scores: Floats) -> tuple[Floats, Floats]:
@@ -163,7 +174,3 @@ def _read(
     known = Words(list(numbers), blend.lexicon, blend.buckets)
     matrix = csr_array((scales, np.concatenate(columns), offsets_of(counts)), shape=(len(texts), len(numbers)))
     return Design(matrix, known.vectors, known.ngrams, embeddings), scores, usable
-
-
-_TEACH_KW = 0.2
-_GROW = 0.5

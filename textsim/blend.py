@@ -1,10 +1,10 @@
 """The default preset's score.
 
-With w the words' weights scaled to length 1, and `size` the answer's weight before that:
+With w the weights of an answer's words, scaled to length 1:
 
-    score(t, m) = g(size) · [a · sn(t, m) + Σ wᵢ · (b · nearness(i, m) + c · likeness(i, m) + learnt(i, m))]
+    fit(t, m) = a · sn(t, m) + Σ wᵢ · (b · nearness(i, m) + c · likeness(i, m) + learnt(i, m))
 
-Everything under the sum is worked out once for each distinct word.
+Everything under the sum is worked out once for each distinct word. The score is the fit, corrected for length.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,8 +28,10 @@ from textsim.scores import Scores, best_milieus
 from textsim.texts import Texts
 
 _WORDS_AT_ONCE = 4_096
-_TELLING_LIKENESS = 0.25  # From here on, a word without a vector makes its answer scorable.
+# From here on, a word without a vector makes its answer scorable.
+_TELLING_LIKENESS, _TELLING_LEARNT = 0.25, 0.12
 _UNSEEN_CONTEST = 0.5  # What other contests taught counts this much.
+_LONG_POWER, _VAGUE_POWER = -0.2, 0.25
 _KEY, _WEIGHT, _USABLE, _TERMS = range(4)  # The columns of a word's row; the terms run on from there.
 
 
@@ -40,7 +42,6 @@ class Recipe:
     spectral: float = 0.5
     nearness: float = 0.5
     likeness: float = 0.4
-    length: float = 0.2  # A long answer has more chances to come near a keyword: g(size) = size ** -length.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -83,7 +84,7 @@ class Blend:
         trust = np.array(
             [1 if contest in self.learnt.contests else _UNSEEN_CONTEST for contest in contests], np.float32
         )
-        scores = self.fit_to_milieus(bags, matrices, trust) * self._length_factors(bags.sizes)[:, None]
+        scores = _comparable(self.fit_to_milieus(bags, matrices, trust), bags.sizes)
         scores[~bags.usable] = np.nan
         best = best_milieus(scores)
 
@@ -112,20 +113,25 @@ class Blend:
         places, weights, offsets = merge_repeats(keys, read_only(table[rows, _WEIGHT] * factors), texts.word_offsets)
         owners, rows = np.repeat(np.arange(len(texts)), np.diff(offsets)), rows[places]
         sizes = np.bincount(owners, weights, len(texts)).astype(np.float32)
+        usable = np.bincount(owners, table[rows, _USABLE], len(texts)) > 0
+        embeddings = None
+        if self.neural:
+            embeddings = self.neural.embed(texts, factors)
+            usable |= (sizes > 0) & self.neural.understands(embeddings)
         return Bags(
             texts=replace(texts, weights=texts.weights * factors[texts.sources]),
             places=places,
             scales=np.sqrt(weights / sizes[owners]),
             offsets=offsets,
             sizes=sizes,
-            usable=np.bincount(owners, table[rows, _USABLE], len(texts)) > 0,
+            usable=usable,
             table=table,
             rows=rows,
-            embeddings=self.neural and self.neural.embed(texts, factors),
+            embeddings=embeddings,
         )
 
     def fit_to_milieus(self, bags: Bags, matrices: Matrices, trust: Floats) -> Floats:
-        """The score before the correction for length. `trust` is each answer's factor on what adapting has learnt."""
+        """`trust` is each answer's factor on what adapting has learnt."""
         sums = weighted_sums(bags.table, bags.rows, bags.scales, bags.offsets)[:, _TERMS:]
         norms = np.nan_to_num(SpectralNorm().all_pairs(matrices, self._matrices))
         fixed, adapted = np.hsplit(sums, 2)
@@ -143,12 +149,6 @@ class Blend:
         self._discounts = Discounts(self.lexicon, learnt.shared)
         self._cache = RowCache(_TERMS + 2 * len(self.keyword_lists))
 
-    def _length_factors(self, sizes: Floats) -> Floats:
-        """Below the weight of one telling word, an answer is vague or only repeats the question, and scores less."""
-        sizes64 = sizes.astype(np.float64)
-        factors = np.where(sizes < 1, sizes64**0.25, np.maximum(sizes64, 1) ** -self.recipe.length)
-        return factors.astype(np.float32)
-
     def _rows(self, vocabulary: list[str], ids: Indices) -> Floats:
         parts = (ids[start : start + _WORDS_AT_ONCE].tolist() for start in range(0, len(ids), _WORDS_AT_ONCE))
         return np.vstack([self._describe([vocabulary[i] for i in part]) for part in parts])
@@ -160,5 +160,20 @@ class Blend:
         fixed += self.recipe.likeness * words.trust_in_spelling[:, None] * likeness
         taught, adapted = (model.terms(words) if model else 0 * fixed for model in self.learnt.models)
         usable = words.has_vector | (likeness.max(axis=1) >= _TELLING_LIKENESS)
+        usable |= (taught + adapted).max(axis=1) >= _TELLING_LEARNT
+        if self.neural:  # Filler in another language is a rare word to the vectors.
+            usable &= [key not in self.neural.empty_words or self.lexicon.is_keyword(key) for key in words.keys]
         keys = as_column([code(key) for key in words.keys])
         return np.column_stack([keys, words.weights, usable.astype(np.float32), fixed + taught, adapted])
+
+
+def _comparable(fits: Floats, sizes: Floats) -> Floats:
+    """Scores that can be compared between answers. The order of an answer's milieus stays.
+
+    Every word is a little near every milieu, and each further word is another chance to come near a keyword. So what
+    an answer's fits have in common is taken off, and long answers are damped. An answer that weighs less than one
+    telling word is vague or only repeats the question, and is damped too.
+    """
+    common = fits.sum(axis=1, keepdims=True) / (fits.shape[1] + 1)
+    factors = np.power(sizes, np.where(sizes < 1, _VAGUE_POWER, _LONG_POWER), dtype=np.float64).astype(np.float32)
+    return np.asarray((fits - common) * factors[:, None])

@@ -8,12 +8,15 @@ import numpy as np
 
 from textsim.arrays import Floats, unit_rows
 from textsim.measures.products import dot_products
+from textsim.stopwords import filler_words, stop_words
 from textsim.texts import Texts
 from textsim.vectors.encoder import SentenceEncoder
 from textsim.words import words_of
 
-_WEIGHT = 1.0
-_DISCOUNTED = 0.25
+_WEIGHT = 0.35
+_DISCOUNTED = 0.25  # A word whose weight has a smaller factor is taken out of the text.
+_TELLING_COSINE = 0.5
+_LANGUAGES = ("de", "fr", "it", "en")
 _REMEMBERED = 20_000  # Fitting and scoring read the same answers.
 
 
@@ -22,6 +25,7 @@ class NeuralSignal:
         self._encoder = encoder
         self._remembered: dict[int, Floats] = {}
         self._lock = Lock()
+        self.empty_words = frozenset[str]().union(*map(stop_words, _LANGUAGES), *map(filler_words, _LANGUAGES))
         means = np.array([encoder.encode(keywords).mean(axis=0) for keywords in keyword_lists])
         # What all milieus have in common, such as being single nouns, says nothing about any of them.
         self._centre = means.sum(axis=0) / (len(means) + 1)
@@ -42,6 +46,10 @@ class NeuralSignal:
 
     def scores(self, embeddings: Floats) -> Floats:
         return np.float32(_WEIGHT) * dot_products(embeddings, self._milieus)
+
+    def understands(self, embeddings: Floats) -> np.ndarray:
+        """Whether a text is near enough to a milieu to be scored, even if the word vectors know none of its words."""
+        return np.asarray(dot_products(embeddings, self._milieus).max(axis=1) >= _TELLING_COSINE)
 
     def _encode(self, strings: Sequence[str]) -> Floats:
         with self._lock:

@@ -22,6 +22,7 @@ _FILLER = {
         gewinnen gewinner gewinnerin gewinnspiel grüsse gruss hallo hoffe hoffentlich hoi irgendwas irgendwo irgendwohin
         ka kei keis kommentar kp lg mega mfg mitmachen möcht möchte nix ok okay preis sali super teilnahme teilnehmen
         test toll unbedingt verlosung vielen vielleicht wäre weiss wettbewerb gwünne günne gwinne merci
+        coole hauptsache luege schauen verlosen
     """,
     "en": "answer comment contest dunno giveaway hello idea know please prize test thank thanks whatever win winner",
     "fr": "aimerais bonjour concours gagner idée importe merci plaît sais salut test veux",
