@@ -48,14 +48,31 @@ def evaluate(
     preset: Preset = None,
     vectors: Vectors = None,
     measure: Measure = None,
+    measures: Annotated[
+        str | None, typer.Option(help="Compare measures side by side: `all`, or names with commas between them.")
+    ] = None,
+    figure: Annotated[
+        Path | None, typer.Option(help="Where to draw the spectral measures against the centroid.")
+    ] = None,
+    svm: Annotated[
+        bool, typer.Option("--svm", help="Cross-validate an SVM on the spectral kernel against the default.")
+    ] = False,
     format: Format = None,
     output: Output = None,
 ) -> None:
     """Compare the assigned milieus with the ones that people chose, or an alignment with gold links."""
+    if (measures and measure) or (examples and (measures or svm)):
+        raise InputError("--measures and --svm choose their own measures and examples: drop --measure or --examples")
+    if (svm and gold) or (figure and (gold or not measures)):
+        raise InputError("--svm and --figure are for labelled answers, and --figure goes with --measures")
     if gold and not segmentation:
         from worker.aligning import Method, evaluate_links
 
         method = Method(lines, unordered, language, target_language, preset, vectors, measure)
+        if measures:
+            from worker.comparing import compare_on_links
+
+            return compare_on_links(file, target, gold, method, measures, format, output)
         return evaluate_links(file, target, gold, method, format, output)
     if gold or target or not segmentation:
         raise InputError("give either answers and -s SEGMENTATION, or two translations and --gold LINKS")
@@ -68,5 +85,9 @@ def evaluate(
     chosen = Segmentation.from_file(segmentation).overridden(preset=preset, measure=measure, vectors=vectors)
     answers = AnswerFile(file, **reading, expect=[*MILIEU, *(label_column or ())])
     labelled = read_labelled(answers, chosen, label_column or (), question)
+    if measures or svm:
+        from worker.comparing import compare_on_answers
+
+        return compare_on_answers(labelled, chosen, measures, svm, figure, format, output)
     known = read_examples(examples, chosen, labelled.answers, answers.text_column)
     evaluate_file(labelled, chosen, known, format, output)
