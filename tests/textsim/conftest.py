@@ -60,3 +60,10 @@ def tiny_segmentation(tiny_file):
             "conservative": ("Familie", "Heimat", "Tradition"),
         },
     )
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    from textsim.vectors.encoder import SentenceEncoder
+
+    return SentenceEncoder()
