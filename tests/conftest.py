@@ -1,6 +1,7 @@
 """Real servers for the service's tests. Each test process starts its own, once."""
 
 import itertools
+import signal
 
 import pytest
 from sqlalchemy import text
@@ -34,6 +35,7 @@ def new_service(tmp_path_factory):
     """Makes a service on a new database, a clone of a migrated one unless `template` says otherwise."""
     settings = Settings.model_construct(home=tmp_path_factory.mktemp("servers"), takeover_seconds=2)
     with local_servers(settings) as servers:
+        servers.postgres.stop_signal = signal.SIGQUIT  # Flushing every test's database would take half a minute.
         settings = servers.service.settings
         server_url, redis_url = settings.database_url.rpartition("/")[0], settings.redis_url.rpartition("/")[0]
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import socket
 import subprocess
 import time
 from contextlib import contextmanager
@@ -33,6 +34,11 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < end, "it never happened"
         time.sleep(0.05)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def toml(values):

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -11,7 +12,7 @@ from tests.sabotage import KILLER, RAISER, poison, sabotaged
 
 
 def test_a_message_that_kills_or_fails_is_refused_alone_and_keeps_its_place_in_time(idle):
-    with idle.worker(sabotaged(idle.folder, poison)):
+    with idle.worker(sabotaged(idle.folder, poison) | {"MILIEU_TAKEOVER_SECONDS": "1"}):
         idle.apply()
         idle.service.translations.publish([{"job_id": "fatal", "source": KILLER, "target": "Party"}])
         texts = ["Party"] * 10 + [KILLER, RAISER, RAISER] + ["Familie"] * 10
@@ -25,7 +26,7 @@ def test_a_message_that_kills_or_fails_is_refused_alone_and_keeps_its_place_in_t
         idle.publish(idle.answer(12, "Snowboard"))
         failed = eventually(lambda: idle.value("SELECT error FROM job_status WHERE status = 'failed'"))
         assert "died on this job 5 times" in failed
-    assert "ValueError" in idle.log.read_text()
+    assert "ValueError" in {json.loads(line).get("error") for line in idle.log.read_text().splitlines()}
     assert RAISER not in idle.log.read_text()
 
     with idle.worker():

@@ -30,7 +30,7 @@ def test_an_answer_goes_from_the_queue_into_the_view(platform):
 def test_the_fallback_rule_is_the_same_in_sql_and_in_numpy(platform, sizes):
     platform.apply()
     contests = [f"contest-{number}" for number, size in enumerate(sizes) for _ in range(size)]
-    texts = varied_texts(len(contests)) + ["", "   ", "xqzt", "!!!"]
+    texts = [*varied_texts(len(contests)), "", "   ", "xqzt", "!!!"]
     contests += ["contest-0"] * 4
     platform.send(*(platform.answer(i, text, contests[i]) for i, text in enumerate(texts)))
     platform.settle()

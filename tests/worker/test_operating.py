@@ -8,12 +8,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.commands import milieu
-from tests.platform import eventually, running, start, varied_texts
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+from tests.platform import eventually, free_port, running, start, varied_texts
 
 
 def findings(status):

@@ -25,9 +25,7 @@ from worker.local.programs import server_programs
 from worker.processes.children import Child, stop
 
 START_TIMEOUT = timedelta(minutes=5)  # Recovery after a crash can take a while.
-_POSTGRES_SETTINGS = {
-    "listen_addresses": HOST,
-    "unix_socket_directories": "",
+POSTGRES_SETTINGS = {
     "max_connections": "200",
     "shared_buffers": "512MB",
     "work_mem": "32MB",
@@ -118,7 +116,8 @@ def _postgres(programs: Path, folder: Path, address: Address, options: dict[str,
     (folder / "data" / "postmaster.pid").unlink(missing_ok=True)  # The lock has shown it to be stale.
 
     command = [str(programs / "postgres"), "-D", str(seen_as / "data"), "-p", str(address.postgres_port)]
-    command += [f"--{name}={value}" for name, value in _POSTGRES_SETTINGS.items()]
+    command += [f"--listen_addresses={HOST}", "--unix_socket_directories="]
+    command += [f"--{name}={value}" for name, value in POSTGRES_SETTINGS.items()]
     fast_shutdown = signal.SIGINT
     return Child(
         name="postgres", command=command, options=options, stop_signal=fast_shutdown, orphan_signal=fast_shutdown

@@ -6,6 +6,7 @@ import sys
 import warnings
 from contextlib import suppress
 
+import billiard.util
 from celery import signals
 from celery.exceptions import SecurityWarning
 from redis import RedisError
@@ -19,10 +20,15 @@ from worker.processes.logs import log_as_json
 JOB_NICENESS = 10
 
 
+def _keep_our_logging(**_: object) -> None:
+    """With a receiver, Celery sets up no logging of its own. The pool's logger would then print past ours."""
+    billiard.util.get_logger().propagate = True
+
+
 def run_pool(pool: Pool, size: int) -> None:
     service = tasks.service()
     log_as_json(pool, service.settings.log_level)
-    signals.setup_logging.connect(lambda **_: None, weak=False)  # Any receiver keeps Celery from setting up its own.
+    signals.setup_logging.connect(_keep_our_logging)
     configure(tasks.app, service.settings)
     tasks.app.steps["consumer"].add(watcher_for(pool))
 

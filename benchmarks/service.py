@@ -1,0 +1,108 @@
+"""From the queue to Postgres: throughput beside a task for each answer, latency, memory and idle cost.
+
+python -m benchmarks.service DATA
+"""
+
+import itertools
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+from benchmarks import task_each
+from benchmarks.rig import Rig, cpu_time, percentiles, rig, wait_until
+from benchmarks.timing import print_table
+
+ANSWERS = 200_000
+PEER_ANSWERS = 8_000
+
+
+def peer_rate(service: Rig) -> float:
+    service.sql(task_each.TABLE)
+    task_each.app.conf.broker_url = service.service.settings.redis_url
+    for message in service.messages(PEER_ANSWERS):
+        task_each.insert.delay(message)
+
+    def stored() -> int:
+        time.sleep(0.2)
+        return int(service.sql("SELECT count(*) FROM plain_answers")[0][0])
+
+    with service.process(sys.executable, "-m", "celery", "-q", "-A", "benchmarks.task_each", "worker", "-c", "2"):
+        wait_until(stored)
+        first, start = stored(), time.perf_counter()
+        wait_until(lambda: stored() == PEER_ANSWERS)
+        return (PEER_ANSWERS - first) / (time.perf_counter() - start)
+
+
+def drain(service: Rig, workers: int, concurrency: int) -> tuple[float, list[float]]:
+    """Answers a second, and the CPU seconds of one in the worker, Postgres and Redis. The queue is filled first."""
+    redis, stream = service.service.redis, service.service.answers.name
+    service.fill(ANSWERS)
+    redis.rename(stream, "filled")
+    service.sql("CHECKPOINT")
+    with service.workers(workers, concurrency) as running:
+        parts = [[w.pid for w in running], [service.servers.postgres.process.pid], [service.servers.redis.process.pid]]
+        before, start = [cpu_time(part) for part in parts], time.perf_counter()
+        redis.rename("filled", stream)
+        wait_until(lambda: not service.backlog())
+        rate = ANSWERS / (time.perf_counter() - start)
+        return rate, [(cpu_time(part) - earlier) / ANSWERS for part, earlier in zip(parts, before, strict=True)]
+
+
+def throughput(service: Rig) -> Iterator[tuple[str, ...]]:
+    peer = peer_rate(service)
+    yield "A Celery task for each answer that only inserts a row, 2 processes", f"{peer:,.0f}", "1×", "", "", ""
+    for preset, workers, concurrency in (("paper", 1, 2), ("default", 1, 2), ("default", 1, 1), ("default", 2, 1)):
+        file = service.service.settings.home / "segmentation.toml"
+        file.write_text(
+            f'preset = "{preset}"\n' + (service.data / "load/five-milieus.toml").read_text("utf-8"), "utf-8"
+        )
+        service.sql("TRUNCATE store.answers, store.assignments")
+        with service.workers():
+            service.fill(20_000)  # To fit on.
+            wait_until(lambda: not service.backlog())
+            service.milieu("segmentations", "apply", file, "--wait")
+        rate, costs = drain(service, workers, concurrency)
+        assert service.sql("SELECT count(*) FROM current_assignments") == [(20_000 + ANSWERS,)]
+        name = f"Preset `{preset}`, {workers} × `milieu worker --concurrency {concurrency}`"
+        yield name, f"{rate:,.0f}", f"{rate / peer:.1f}×", *(f"{cost * 1e6:.0f}" for cost in costs)
+
+
+def latency(service: Rig) -> Iterator[tuple[str, ...]]:
+    for name, rate, seconds in (("A lone answer every 1.3 s", 1 / 1.3, 40), ("1,000 answers/s", 1000, 40)):
+        end = time.monotonic() + seconds
+        seen = service.latencies(rate, lambda end=end: time.monotonic() < end)
+        yield name, f"{len(seen):,}", *percentiles(seen)
+
+
+def footprint(service: Rig, worker: psutil.Process) -> Iterator[tuple[str, str]]:
+    pool = [process for child in worker.children() for process in child.children() if "intake" in process.cmdline()]
+    private = (sum(part.private_dirty for part in process.memory_maps()) for process in pool)
+    yield "Private memory of a pool process, after these answers", f"{max(private) / 1e6:.0f} MB"
+    wait_until(lambda: service.sql("SELECT count(*) FROM store.stale_contests") == [(0,)])
+    service.sql("VACUUM ANALYZE")
+    everything = [worker.pid, service.servers.postgres.process.pid, service.servers.redis.process.pid]
+    before = cpu_time(everything)
+    time.sleep(20)
+    yield "Idle worker, Postgres and Redis together", f"{(cpu_time(everything) - before) / 20:.1%} of a core"
+    for command in (["--help"], ["status"], ["sql", "SELECT 1"]):
+        seconds = min(itertools.starmap(service.milieu, [command] * 3))
+        yield f"`milieu {command[0]}` from a cold start", f"{seconds:.2f} s"
+
+
+def main(data: Path) -> None:
+    with rig(data) as service:
+        print_table(
+            f"Draining a queue of {ANSWERS:,} answers of 20 words, with the CPU µs of an answer in each part.",
+            ("", "answers/s", "against the peer", "worker", "Postgres", "Redis"),
+            throughput(service),
+        )
+        with service.workers() as (worker,):
+            print_table("From XADD to a row in the view.", ("", "followed", "median", "p99", "most"), latency(service))
+            print_table("Footprint.", ("", ""), footprint(service, worker))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""A seeded run of the whole service under faults: `python -m tests.chaos`."""
