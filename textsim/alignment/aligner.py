@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from textsim.alignment.languages import primary, require_one_language
+from textsim.alignment.languages import primary, require_one_language, seem_to_differ
 from textsim.alignment.links import Link
 from textsim.alignment.named import NamedMeasure
 from textsim.alignment.ordered import align_ordered
@@ -46,11 +46,12 @@ def align(
     _check_settings(mode, preset, measure, language, target_language)
     source, target = _sentences(a, "source", lines, language), _sentences(b, "target", lines, target_language)
     measure = measure or ("spectral-norm" if preset == "paper" else None)
-    if primary(language) != primary(target_language):
+    two_languages = primary(language) != primary(target_language)
+    if two_languages:
         models = _models_across_languages(language, target_language, measure, vectors)
     else:
         models = Models(primary(language), vectors)
-        if vectors is None:
+        if not models.names_encoder and measure != "encoder":
             require_one_language(a, b)
 
     sentences = [_for_comparing(sentence) for sentence in source + target]
@@ -58,7 +59,7 @@ def align(
         matches = NamedMeasure(measure, preset, models, sentences, len(source)).align(mode)
     else:
         if models.names_encoder:
-            bitext = by_encoder(sentences, len(source), models.encoder)
+            bitext = by_encoder(sentences, len(source), models.encoder, two_languages or seem_to_differ(a, b))
         else:
             bitext = by_word_vectors(sentences, len(source), models.words)
         matches = align_ordered(bitext) if mode == "ordered" else align_unordered(bitext)

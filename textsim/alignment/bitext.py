@@ -10,7 +10,7 @@ from textsim.alignment.constants import USUAL_LEVELS
 from textsim.alignment.signals import Signal
 from textsim.arrays import Floats, Indices
 
-Kind = Literal["words", "encoder", "measure"]
+Kind = Literal["words", "encoder", "two languages", "measure"]
 
 _SAMPLE = 2000
 _USUAL_COUNTS_AS = 5  # So many pairs. In a short text the usual levels prevail.

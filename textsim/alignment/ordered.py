@@ -7,6 +7,7 @@ import numpy as np
 from textsim.alignment.bitext import Bitext, length_mismatch
 from textsim.alignment.constants import ORDERED_WEIGHTS, SHAPE_SHARES
 from textsim.alignment.corridor import Corridor, find_anchors
+from textsim.alignment.form import Form
 from textsim.alignment.lattice import LINKS, SHAPES, best_path, probabilities
 from textsim.alignment.links import Match
 from textsim.alignment.signals import LONGEST_GROUP
@@ -16,7 +17,6 @@ _ROUNDS = 2
 _USUAL_SHARES_COUNT_AS = 30  # So many links.
 _SIZES = np.arange(1, LONGEST_GROUP + 1, dtype=np.float32)
 _MEAN_SIZES = (_SIZES[:, None] + _SIZES) / 2
-_FULL_STOPS, _OTHER_STOPS = ".?!", ":;,"
 
 
 def align_ordered(bitext: Bitext) -> list[Match]:
@@ -25,8 +25,8 @@ def align_ordered(bitext: Bitext) -> list[Match]:
     scores = np.zeros((evidence.corridor.offsets[-1], len(SHAPES)), np.float32)
     for cells, link_terms, gap_terms in evidence.tiles():
         for shapes, terms in ((slice(LINKS), link_terms), (slice(LINKS, None), gap_terms)):
-            total = np.sum([weights[name] * term for name, term in terms.items() if name in weights], axis=0)
-            scores[cells, shapes] = total.reshape(*cells.shape, -1)
+            total = sum(weights[name] * term for name, term in terms.items() if name in weights)
+            scores[cells, shapes] = np.reshape(total, (*cells.shape, -1))
 
     # How often this translator merges, splits and drops is learnt from the texts themselves.
     chances, shares = np.empty_like(scores), SHAPE_SHARES
@@ -53,10 +53,7 @@ class Evidence:
         self.corridor = Corridor.around(rows, columns, (n + 1, bitext.targets + 1))
         self.levels = bitext.levels(rows, n + columns)
         self.lengths = bitext.even_lengths(rows, n + columns)
-        ends = [sentence.rstrip(" \"'»«›‹“”’‘)]")[-1:] or " " for sentence in bitext.sentences]
-        self.stops = np.array([(_FULL_STOPS + _OTHER_STOPS).find(end) for end in ends])
-        self.unfinished = np.array([end not in _FULL_STOPS for end in ends], np.float32)
-        self.lower_case = np.array([sentence[:1].islower() for sentence in bitext.sentences])
+        self.form = Form(bitext.sentences)
 
     def tiles(self) -> Iterator[tuple[Indices, dict[str, Floats], dict[str, Floats]]]:
         """For each tile: its cells, the terms of their links [i, j, a - 1, b - 1], and of their gaps [i, j, side]."""
@@ -70,32 +67,29 @@ class Evidence:
     def _link_terms(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
         a, b = _windows(sources)[:, None, :, None], _windows(targets)[None, :, None, :]
         a_lengths, b_lengths = self.lengths[a].cumsum(axis=2), self.lengths[b].cumsum(axis=3)
-        # Longer links are stronger evidence, up to a point.
-        amount = np.minimum((a_lengths + b_lengths) / 200, 10)
-        ones = np.ones_like(amount)
-        a_open, b_open = self.unfinished[a], self.unfinished[b]
-        terms = {
+        amount = np.minimum((a_lengths + b_lengths) / 200, 10)  # Longer links are stronger evidence, up to a point.
+        root = np.sqrt(amount)
+        terms = self.form.terms(a, b) | {
             "length": length_mismatch(a_lengths, b_lengths),
             "amount": amount,
-            "merged": ones * (2 * _MEAN_SIZES - 2),
-            "merged on both sides": ones * (np.minimum(_SIZES[:, None], _SIZES) - 1),
-            "other stop": ones * (self.stops[a] != self.stops[b]),
-            "other start": ones * (self.lower_case[a[:, :, :1]] != self.lower_case[b[..., :1]]),
-            "unfinished inside": a_open.cumsum(axis=2) - a_open + b_open.cumsum(axis=3) - b_open,
+            "root": root,
+            "merged": 2 * _MEAN_SIZES - 2,
+            "merged on both sides": amount * (np.minimum(_SIZES[:, None], _SIZES) > 1),
         }
         for name, signal in self.bitext.signals.items():
             for how, scores in signal.links(sources, targets).items():
-                scaled = terms[f"{name} {how}"] = self.levels[name].scaled(scores[: len(a), : b.shape[1]])
+                scaled = self.levels[name].scaled(scores[: len(a), : b.shape[1]])
                 if how == "whole":
-                    terms[f"{name} by amount"] = scaled * amount
+                    terms |= {name: scaled, f"{name} by root": scaled * root, f"{name} by amount": scaled * amount}
                 elif how == "each":
-                    terms[f"{name} each"] = scaled * _MEAN_SIZES
+                    terms |= {f"{name} each": scaled * _MEAN_SIZES, f"{name} each by root": scaled * root}
+                else:  # It only has to show that no sentence is a stranger to the link.
+                    terms[f"{name} worst"] = np.minimum(scaled, 0.5)
         return terms
 
     def _gap_terms(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
         a, b = (np.log(self.lengths[side[: 1 - LONGEST_GROUP]] / 100 + 0.05) for side in (sources, targets))
-        lengths = np.stack(np.broadcast_arrays(a[:, None], b), axis=-1)
-        return {"gap": np.ones_like(lengths), "gap length": lengths}
+        return {"gap length": np.stack(np.broadcast_arrays(a[:, None], b), axis=-1)}
 
 
 def _windows(sentences: Indices) -> Indices:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from textsim.alignment.bitext import Bitext
+from textsim.alignment.bitext import Bitext, Kind
 from textsim.alignment.grams import Grams, rarity
 from textsim.alignment.signals import Cosine, PairScores, Signal, WordMatch
 from textsim.arrays import Floats, Indices, offsets_of, read_only, unit_rows
@@ -55,7 +55,7 @@ def by_word_vectors(sentences: list[str], sources: int, vectors: WordVectors) ->
     return Bitext(sentences=sentences, sources=sources, kind="words", signals=signals, guide=guide)
 
 
-def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder) -> Bitext:
+def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder, two_languages: bool) -> Bitext:
     """Each distinct sentence is encoded once. That one pass gives its vector and the vectors of its tokens."""
     places = {sentence: place for place, sentence in enumerate(sorted(dict.fromkeys(sentences), key=len))}
     distinct, order = list(places), np.array([places[sentence] for sentence in sentences])
@@ -68,7 +68,8 @@ def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder) -> 
     weights = _rarities(token_ids[rows], offsets)[token_ids[rows]]
     words = WordMatch(tokens, _TOKEN_NORM, rows, weights / weights.mean() if len(rows) else weights, offsets)
     signals = _cosines(guide, sentences) | {"words": words}
-    return Bitext(sentences=sentences, sources=sources, kind="encoder", signals=signals, guide=guide)
+    kind: Kind = "two languages" if two_languages else "encoder"
+    return Bitext(sentences=sentences, sources=sources, kind=kind, signals=signals, guide=guide)
 
 
 def by_measure(texts: Texts, sources: int, measure: Measure[Any], prepared: Any) -> Bitext:
