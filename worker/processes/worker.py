@@ -2,6 +2,7 @@
 
 import logging
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,7 +51,7 @@ def running_pools(service: Service, concurrency: int | None) -> Iterator[list[Ch
             Child(
                 name=pool,
                 command=module_command("worker.processes.pool", pool, str(sizes[pool])),
-                options={"env": environment},
+                options={"env": environment, "stdout": subprocess.DEVNULL},  # Celery prints its shutdown there.
                 grace=JOB_GRACE if pool == Pool.JOBS else Child.grace,
             )
             for pool in Pool
