@@ -22,6 +22,7 @@ from worker.files.text import STDIN, name_of, open_bytes
 ONE_COLUMN = "\x1f"  # As a delimiter: one that no text holds.
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLE_BYTES = 1 << 20
+_MOST_LINES_READ_AGAIN = 2_000_000  # Quotes that all run to the end of the file would take quadratic time.
 
 csv.field_size_limit(20_000_000)
 
@@ -88,7 +89,7 @@ class Source:
                 taken.append(line)
                 yield line
 
-        number = 0
+        number = read_again = 0
         while True:
             try:
                 for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
@@ -99,6 +100,9 @@ class Source:
             except csv.Error:
                 number += 1
                 yield number, _loosely_quoted(taken[0], delimiter)
+                read_again += len(taken) - 1
+                if read_again > _MOST_LINES_READ_AGAIN + 10 * number:
+                    raise InputError(f"the quotes in {self.name} do not pair up: export it again") from None
                 again.extendleft(reversed(taken[1:]))
                 taken.clear()
 

@@ -99,6 +99,12 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between_them(table):
     assert [refusal.row for refusal in file.refused] == [2, 4]
 
 
+def test_a_file_of_quotes_that_never_pair_up_is_given_up(table, monkeypatch):
+    monkeypatch.setattr("worker.files.source._MOST_LINES_READ_AGAIN", 1000)
+    with pytest.raises(InputError, match="do not pair up"):
+        list(table("id,text\n" + 'a","b\n' * 1000))
+
+
 def test_rows_of_another_width_are_refused_unless_nothing_is_missing(table):
     file = table("Export\nid,text,note\n1,Sonne, Strand,x\n2\n3,kurz\n4,lang,x,,\nid,text,note\n")
     file.require(["text"])

@@ -153,9 +153,22 @@ def test_the_command_reports_on_one_contest(tmp_path):
     assert "4 answers to travel" in Page(tmp_path / "r.html").text
 
 
-def test_a_file_that_is_no_result_of_this_segmentation_is_refused(tmp_path, segmentation):
-    toml = tmp_path / "s.toml"
-    toml.write_text(f"name = 'x'\npreset = 'paper'\nvectors = '{segmentation.vectors}'\n[milieus]\na = ['Party']\n")
+@pytest.fixture
+def toml(tmp_path, segmentation):
+    path = tmp_path / "s.toml"
+    path.write_text(f"name = 'x'\nvectors = '{segmentation.vectors}'\n[milieus]\na = ['Party']\nb = ['Ski']\n")
+    return path
+
+
+def test_what_assign_writes_can_be_reported_on(tmp_path, toml):
+    milieu("assign", "-", "-s", toml, "-o", tmp_path / "result.csv", stdin="Disco\nSchnee\nSki\nxqzt\n")
+    milieu("report", tmp_path / "result.csv", "-s", toml, "-o", tmp_path / "r.html")
+    page = Page(tmp_path / "r.html")
+    assert "a 25% 1 answer b 50% 2 answers special 25% 1 answer" in page.text
+    assert "<mark>Schnee</mark>" in page.html
+
+
+def test_a_file_that_is_no_result_of_this_segmentation_is_refused(tmp_path, toml):
     write_table(ReportRow._fields, ROWS, None, tmp_path / "result.csv")
     write_table(["text"], [["Party"]], None, tmp_path / "answers.csv")
     options = ("-s", toml, "-o", tmp_path / "r.html")
