@@ -20,6 +20,12 @@ def checked_pairs(a_texts: ArrayLike, a_count: int, b_texts: ArrayLike, b_count:
     return a, b
 
 
+def distinct(values: Indices) -> Indices:
+    """`numpy.unique`, which for integers is several times slower than a sort."""
+    ordered = np.sort(values)
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+
+
 def offsets_of(lengths: ArrayLike) -> Indices:
     """[2, 0, 3] gives [0, 2, 2, 5]."""
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])

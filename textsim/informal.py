@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
-from textsim.arrays import Indices
 from textsim.lexicon import Entries, Lexicon
 from textsim.spelling import Speller, folded
 from textsim.stopwords import filler_words, stop_words
 from textsim.vectors.store import WordVectors
 from textsim.whitening import whitened
-from textsim.words import split_words, words_of
+from textsim.words import words_of
 
 # The word of this rank, among 500,000, counts half as much as a rare one.
 _HALF_WEIGHT_RANK = 300
@@ -47,7 +46,7 @@ class InformalLexicon(Lexicon):
     def is_keyword(self, key: str) -> bool:
         return key in self._keywords
 
-    def split(self, strings: Sequence[str]) -> tuple[list[str], Indices]:
+    def cleaned(self, strings: Sequence[str]) -> Sequence[str]:
         # Searching the whole batch once is far quicker than substituting in each string.
         batch = " ".join(strings)
         if _INVISIBLE.search(batch):
@@ -55,7 +54,7 @@ class InformalLexicon(Lexicon):
             batch = " ".join(strings)
         if "://" in batch or "www." in batch or "@" in batch:
             strings = [_ADDRESS.sub(" ", s) if "://" in s or "www." in s or "@" in s else s for s in strings]
-        return split_words(strings)
+        return strings
 
     def look_up(self, word: str) -> Entries:
         word = self.speller.unstretched(normalize("NFKC", word))  # NFKC undoes fancy letters such as 𝓟𝓪𝓻𝓽𝔂.

@@ -5,7 +5,7 @@ from threading import Lock
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices
+from textsim.arrays import Floats, Indices, distinct
 
 
 class RowCache:
@@ -28,11 +28,11 @@ class RowCache:
         with self._lock:
             if (short := int(keys.max(initial=0)) + 1 - len(self._slots)) > 0:
                 self._slots = np.pad(self._slots, (0, short + len(self._slots) // 2))
-            missing = np.unique(keys[self._slots[keys] == 0])
+            missing = distinct(keys[self._slots[keys] == 0])
             if space is not self._space or self._used + len(missing) > len(self._table):
-                missing = np.unique(keys)
+                missing = distinct(keys)
                 # A new table, because an earlier caller may still be reading the old one.
-                self._table = np.empty((max(self._capacity, len(missing)) + 1, self._width), np.float32)
+                self._table = _aligned(max(self._capacity, len(missing)) + 1, self._width)
                 self._space, self._used = space, 1
                 self._slots[:] = 0
             if len(missing):
@@ -40,3 +40,9 @@ class RowCache:
                 self._slots[missing] = np.arange(self._used, self._used + len(missing))
                 self._used += len(missing)
             return self._table, self._slots[keys].astype(np.int64)
+
+
+def _aligned(rows: int, width: int) -> Floats:
+    """An empty table that starts at a cache line: a vector load across two lines takes twice as long."""
+    space = np.empty(rows * width + 16, np.float32)
+    return space[-space.ctypes.data // 4 % 16 :][: rows * width].reshape(rows, width)

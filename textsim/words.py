@@ -15,13 +15,18 @@ def split_words(strings: Sequence[str], *, digits: bool = False) -> tuple[list[s
 
     With `digits`, those count as letters. A batch at once takes a third of the time of a regular expression.
     """
-    strings = [normalize("NFC", string) for string in strings]
-    codes = np.frombuffer(" ".join(["", *strings]).encode("utf-32-le", "surrogatepass"), np.uint32)
-    is_letter = _letters(digits).take(codes)
+    codes, bounds = code_points(strings)
+    is_letter = letter_table(digits).take(codes)
     before_words = np.flatnonzero(is_letter[1:] > is_letter[:-1])
-    bounds = offsets_of([len(string) + 1 for string in strings])
     spaced = np.where(is_letter, codes, np.uint32(ord(" "))).tobytes().decode("utf-32-le")
     return spaced.split(), indices(np.searchsorted(before_words, bounds))
+
+
+def code_points(strings: Sequence[str]) -> tuple[np.ndarray, Indices]:
+    """The strings in NFC, each after a space, as one array; and the offsets of those spaces and of the end."""
+    strings = [normalize("NFC", string) for string in strings]
+    codes = np.frombuffer(" ".join(["", *strings]).encode("utf-32-le", "surrogatepass"), np.uint32)
+    return codes, offsets_of([len(string) + 1 for string in strings])
 
 
 def words_of(string: str) -> list[str]:
@@ -33,6 +38,7 @@ def capitalised(word: str) -> str:
 
 
 @cache
-def _letters(digits: bool) -> np.ndarray:
+def letter_table(digits: bool) -> np.ndarray:
+    """For each code point, whether it can be part of a word."""
     characters = np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1")
     return np.strings.isalpha(characters) | (digits and np.strings.isdecimal(characters))

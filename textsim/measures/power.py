@@ -25,54 +25,68 @@ _FLOOR = 1e-12  # Keeps the iterate positive, and its products clear of the slow
 
 
 @kernel
-def top_singular_value(
-    table: Floats, starts: Indices, scales: Floats, count: int, width: int, x: Floats, z: Floats, left: Floats
+def iterate(
+    table: Floats, starts: Indices, scales: Floats, shift: int, width: int, x: Floats, z: Floats, left: Floats
 ) -> float:
-    """‖A‖₂, where row i < count of A is `scales[i] * table[starts[i]:][:width]`, and `width` is whole lanes.
+    """‖A‖₂, or -1 if it does not converge. Row i of A is `scales[i] * table[starts[i] + shift :][:width]`.
 
-    `left` receives a multiple of the top left singular vector; `x` and `z` are scratch space.
+    `width` is whole lanes. `left` receives a multiple of the top left singular vector; `x` and `z` are scratch.
 
     With B = AᵀA and x > 0, the Rayleigh quotient ρ is at most B's top eigenvalue λ. Iteration ends when one of
     two upper bounds meets it. Kato–Temple: λ ≤ ρ + ‖Bx − ρx‖² / (ρ − λ₂) for unit x, where λ₂ ≤ tr B − ρ; this is
     quick when one value dominates. Collatz–Wielandt: λ ≤ max (Bx)ⱼ / xⱼ, for any non-negative B.
     """
-    zero = spread(0.0)
+    count, zero = len(starts), spread(0.0)
     squares, mass = zero, zero
     for j in range(0, width, WIDTH):
         column_sums, column_squares = zero, zero
         for i in range(count):
-            entries = multiply(spread(scales[i]), load(table, starts[i] + j))
+            entries = multiply(spread(scales[i]), load(table, starts[i] + shift + j))
             column_squares = multiply_add(entries, entries, column_squares)
             column_sums = multiply_add(spread(scales[i]), entries, column_sums)
         store(z, j, column_sums)
         squares = multiply_add(spread(1.0), column_squares, squares)
         mass = multiply_add(column_sums, column_sums, mass)
-    trace, length = total(squares), total(mass)
+    trace = total(squares)
     if trace < 1e-16:
-        left[:count] = 0
+        for i in range(count):
+            left[i] = 0
         return 0.0
 
     for _ in range(_MAX_STEPS):
-        shrink, mass = spread(1 / np.sqrt(length)), zero
+        shrink, mass = spread(np.float32(1) / np.sqrt(total(mass))), zero
         for j in range(0, width, WIDTH):
             part = maximum(multiply(load(z, j), shrink), spread(_FLOOR))
             store(x, j, part)
             mass = multiply_add(part, part, mass)
-        image = 0.0
-        for i in range(count):
-            sums = zero
+
+        image = 0.0  # ‖Ax‖², while z becomes Bx.
+        if width <= 2 * WIDTH:  # The usual case: one pass, in registers.
+            x0, x1, z0, z1 = load(x, 0), load_first(x, WIDTH, width - WIDTH), zero, zero
+            for i in range(count):
+                start, scale = starts[i] + shift, scales[i]
+                a0, a1 = load(table, start), load_first(table, start + WIDTH, width - WIDTH)
+                left[i] = value = total(multiply_add(a0, x0, multiply(a1, x1))) * scale
+                z0, z1 = multiply_add(spread(value * scale), a0, z0), multiply_add(spread(value * scale), a1, z1)
+                image += value * value
+            store(z, 0, z0)
+            store(z, WIDTH, z1)
+        else:
             for j in range(0, width, WIDTH):
-                sums = multiply_add(load(table, starts[i] + j), load(x, j), sums)
-            left[i] = value = total(sums) * scales[i]
-            image += value * value
+                store(z, j, zero)
+            for i in range(count):
+                start, scale, sums = starts[i] + shift, scales[i], zero
+                for j in range(0, width, WIDTH):
+                    sums = multiply_add(load(table, start + j), load(x, j), sums)
+                left[i] = value = total(sums) * scale
+                for j in range(0, width, WIDTH):
+                    store(z, j, multiply_add(spread(value * scale), load(table, start + j), load(z, j)))
+                image += value * value
         rayleigh = image / total(mass)
 
         residuals, ratios, mass = zero, zero, zero
         for j in range(0, width, WIDTH):
-            sums = zero
-            for i in range(count):
-                sums = multiply_add(spread(left[i] * scales[i]), load(table, starts[i] + j), sums)
-            store(z, j, sums)
+            sums = load(z, j)
             residual = multiply_add(spread(-rayleigh), load(x, j), sums)
             residuals = multiply_add(residual, residual, residuals)
             ratios = maximum(divide(sums, load(x, j)), ratios)
@@ -80,17 +94,17 @@ def top_singular_value(
         slack = TOLERANCE * rayleigh
         if total(residuals) < slack * (2 * rayleigh - trace) or largest(ratios) <= rayleigh + slack:
             return float(np.sqrt(rayleigh))
-        length = total(mass)
-    return _in_lapack(table, starts, scales, count, width, left)
+    return -1.0
 
 
 @kernel
-def _in_lapack(table: Floats, starts: Indices, scales: Floats, count: int, width: int, left: Floats) -> float:
+def _in_lapack(table: Floats, starts: Indices, scales: Floats, shift: int, width: int, left: Floats) -> float:
     """For the rare matrix whose top two singular values nearly coincide."""
+    count = len(starts)
     matrix = np.empty((count, width), np.float64)
     for i in range(count):
         for j in range(width):
-            matrix[i, j] = table[starts[i] + j] * scales[i]
+            matrix[i, j] = table[starts[i] + shift + j] * scales[i]
     vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
     for i in range(count):
         left[i] = abs(vectors[i, 0])
@@ -98,13 +112,13 @@ def _in_lapack(table: Floats, starts: Indices, scales: Floats, count: int, width
 
 
 @kernel
-def _entry_sum(table: Floats, starts: Indices, scales: Floats, count: int, width: int) -> float:
+def _entry_sum(table: Floats, starts: Indices, scales: Floats, shift: int, width: int) -> float:
     """The L₁,₁ norm of the same matrix."""
     result = 0.0
-    for i in range(count):
+    for i in range(len(starts)):
         sums = spread(0.0)
         for j in range(0, width, WIDTH):
-            sums = multiply_add(spread(scales[i]), load(table, starts[i] + j), sums)
+            sums = multiply_add(spread(scales[i]), load(table, starts[i] + shift + j), sums)
         result += total(sums)
     return result
 
@@ -126,20 +140,28 @@ def table_norms(
     Text u has the columns `columns[u]:columns[u + 1]`. Where `chosen[t]` is not negative, only that u is scored.
     With `summed`, the norm is L₁,₁.
     """
-    x, z = np.empty(columns[-1], np.float32), np.empty(columns[-1], np.float32)
-    shifted = np.empty(len(starts), np.int64)
+    x, z = _scratch(columns[-1]), _scratch(columns[-1])
     for t in range(len(offsets) - 1):
-        first, count = offsets[t], offsets[t + 1] - offsets[t]
-        own_scales, own_left = scales[first:], left[first:]
-        for u in range(len(columns) - 1):
-            if chosen[t] < 0 or chosen[t] == u:
-                for i in range(count):
-                    shifted[i] = starts[first + i] + columns[u]
-                width = columns[u + 1] - columns[u]
-                if summed:
-                    norms[t, u] = _entry_sum(table, shifted, own_scales, count, width)
-                else:
-                    norms[t, u] = top_singular_value(table, shifted, own_scales, count, width, x, z, own_left)
+        first, end = offsets[t], offsets[t + 1]
+        own_starts, own_scales, own_left = starts[first:end], scales[first:end], left[first:end]
+        first_u, end_u = (0, len(columns) - 1) if chosen[t] < 0 else (chosen[t], min(chosen[t] + 1, len(columns) - 1))
+        for u in range(first_u, end_u):
+            shift, width = columns[u], columns[u + 1] - columns[u]
+            if summed:
+                norms[t, u] = _entry_sum(table, own_starts, own_scales, shift, width)
+            else:
+                norms[t, u] = iterate(table, own_starts, own_scales, shift, width, x, z, own_left)
+        for u in range(first_u, end_u):
+            if norms[t, u] < 0:
+                shift, width = columns[u], columns[u + 1] - columns[u]
+                norms[t, u] = _in_lapack(table, own_starts, own_scales, shift, width, own_left)
+
+
+@kernel
+def _scratch(size: int) -> Floats:
+    """At least two whole lanes, starting at a cache line."""
+    space = np.empty(size + 3 * WIDTH, np.float32)
+    return space[WIDTH - np.int64(space.ctypes.data) // 4 % WIDTH :]
 
 
 Side = tuple[Floats, Indices, Floats, Indices]  # Vectors, rows, scales and offsets.
@@ -156,8 +178,8 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
         width = padded(b_offsets[b_texts[pair] + 1] - b_offsets[b_texts[pair]])
         most_cells = max(most_cells, count * width)
         most_rows, most_columns = max(most_rows, count), max(most_columns, width)
-    table, starts = np.empty(most_cells, np.float32), np.empty(most_rows, np.int64)
-    x, z = np.empty(most_columns, np.float32), np.empty(most_columns, np.float32)
+    table, starts = _scratch(most_cells), np.empty(most_rows, np.int64)
+    x, z = _scratch(most_columns), _scratch(most_columns)
     left = np.empty(most_rows, np.float32)
 
     norms = np.empty(len(a_texts), np.float32)
@@ -172,10 +194,12 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
                 known = b_end - b_first - j
                 rectified = maximum(load_first(table, i * width + j, known), spread(0.0))
                 store(table, i * width + j, multiply(rectified, load_first(b_scales, b_first + j, known)))
+        own_starts, own_scales = starts[:count], a_scales[first:end]
         if summed:
-            norms[pair] = _entry_sum(table, starts, a_scales[first:], count, width)
+            norms[pair] = _entry_sum(table, own_starts, own_scales, np.int64(0), width)
         else:
-            norms[pair] = top_singular_value(table, starts, a_scales[first:], count, width, x, z, left)
+            norm = iterate(table, own_starts, own_scales, np.int64(0), width, x, z, left)
+            norms[pair] = norm if norm >= 0 else _in_lapack(table, own_starts, own_scales, np.int64(0), width, left)
     return norms
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,24 @@ def load_vectors(vectors: str) -> WordVectors:
     """`vectors` names a spaCy model, or a word2vec, fastText, GloVe or gensim file."""
     home = cache_folder() / "vectors"
     if is_spacy_model(vectors):
-        return WordVectors(build_once(home / vectors, lambda folder: _download(vectors, folder)))
+        return _open(build_once(home / vectors, lambda folder: _download(vectors, folder)))
     path = Path(vectors).expanduser().absolute()
     if not path.is_file():
         raise InputError(
             f"there is no vector file {path}: name a file, a model such as de_core_news_lg, "
             "or make one with `milieu vectors train`"
         )
-    return WordVectors(build_once(home / f"{path.name[:100]}-{_stamp(path)}", lambda folder: _convert(path, folder)))
+    return _open(build_once(home / f"{path.name[:100]}-{_stamp(path)}", lambda folder: _convert(path, folder)))
+
+
+def _open(folder: Path) -> WordVectors:
+    """The mapping from an earlier call, whose pages are in place, unless the folder has changed since."""
+    return _opened(folder, folder.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _opened(folder: Path, _changed: int) -> WordVectors:
+    return WordVectors(folder)
 
 
 def _download(name: str, folder: Path) -> None:

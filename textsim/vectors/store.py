@@ -32,6 +32,7 @@ class WordVectors:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._transformed: dict[str, Floats] = {}
         try:
             self.hash = (folder / "sha256").read_text()
             self.matrix: Floats = _mapped(folder / _MATRIX)
@@ -65,6 +66,16 @@ class WordVectors:
         rank = self.rank(word)
         return self._rows[rank] if rank >= 0 else -1
 
+    def rows_of(self, words: Sequence[str]) -> Indices:
+        """`row` for each of the words, which hold no line feed."""
+        from textsim.vectors.probing import find_ranks  # Loads numba.
+
+        keys = _encode("\n".join([*words, ""]))
+        hashes = np.fromiter(map(crc32, keys.split(b"\n")), np.int64, len(words))
+        table = (np.asarray(self._slots), np.asarray(self._starts), np.frombuffer(self._words, np.uint8))
+        ranks = find_ranks(np.frombuffer(keys, np.uint8), hashes, *table)
+        return np.where(ranks < 0, -1, self.rows[ranks])
+
     def word(self, rank: int) -> str:
         return self._words[self._starts[rank] : self._starts[rank + 1]].decode(errors="surrogatepass")
 
@@ -91,7 +102,9 @@ class WordVectors:
         def build(folder: Path) -> None:
             _write_unit_rows(folder / _MATRIX, self.matrix, transform)
 
-        return _mapped(build_once(self.folder / name, build) / _MATRIX)
+        if name not in self._transformed:
+            self._transformed[name] = _mapped(build_once(self.folder / name, build) / _MATRIX)
+        return self._transformed[name]
 
 
 def write_vectors(folder: Path, words: Sequence[str], rows: Indices, matrix: Floats) -> None:

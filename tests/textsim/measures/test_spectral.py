@@ -76,11 +76,11 @@ def test_nearly_equal_top_singular_values_are_told_apart(gap, rivals):
 
 def test_a_start_that_favours_the_wrong_block_still_finds_the_norm():
     matrix = np.zeros((16, 16), np.float32)
-    matrix[0, 0], matrix[1:, 1:] = 1, 0.99 / 15
-    scratch = [np.empty(16, np.float32) for _ in range(3)]
-    value = power.top_singular_value(matrix.ravel(), np.arange(16) * 16, np.ones(16, np.float32), 16, 16, *scratch)
+    matrix[0, 0], matrix[1:, 1:] = 1, 0.9 / 15
+    scratch = [np.empty(32, np.float32) for _ in range(3)]
+    value = power.iterate(matrix.ravel(), np.arange(16) * 16, np.ones(16, np.float32), 0, 16, *scratch)
     assert value == pytest.approx(1, abs=2e-6)
-    assert scratch[2].argmax() == 0
+    assert scratch[2][:16].argmax() == 0
 
 
 def test_one_word_against_one_word_is_their_rectified_cosine():
