@@ -4,7 +4,6 @@ import csv
 import random
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
+from benchmarks.timing import cpu_seconds, print_table
 from textsim.segmentation import Segmentation
 from worker.files.answers import AnswerFile
 from worker.files.writing import write_table
@@ -19,12 +19,6 @@ from worker.report import ReportRow, write_report
 
 COLUMNS = ("id", "contest", "member", "text", "submitted_at")
 START = datetime(2026, 1, 1, tzinfo=UTC)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def answers(texts: list[str], count: int) -> Iterator[tuple[int, str, str, str, datetime]]:
@@ -70,9 +64,8 @@ def main(data: Path, count: int) -> None:
         jobs["`csv.DictReader` alone: no checks, no dates"] = partial(parse_csv, files["CSV"])
         jobs["python-calamine alone: no checks"] = partial(parse_xlsx, files["XLSX"])
         jobs["Report"] = partial(write_report, results(texts, count, list(segmentation.milieus)), segmentation, page)
-        print(f"| {count:,} answers, one core | Rows/s |\n|---|---:|")
-        for name, job in jobs.items():
-            print(f"| {name} | {count / seconds(job):,.0f} |", flush=True)
+        rates = ((name, f"{count / cpu_seconds(job):,.0f}") for name, job in jobs.items())
+        print_table(f"{count:,} answers on one core", ["Work", "Rows/s"], rates)
         print(f"\nThe report has {page.stat().st_size / 1000:.0f} kB.")
 
 
