@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from hashlib import blake2b
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -40,7 +40,7 @@ _FULL_WEIGHT = 2_000  # More answers share the weight of this many, or the model
 _HALF_STRENGTH = 150  # With this many answers, what was learnt counts half.
 _STRENGTH = 1.3
 _KEYWORD_WEIGHT = 0.7
-_PRIOR = 0.15  # How much the milieus' shares count. They are only estimated, and a bias would feed on itself.
+_DOMINANCE, _PRIORS = (0.27, 0.63), (0.15, 0.95)
 _OWN_PULL = 1.5  # How much of an answer's squared length no other answer explains.
 _EXAMPLE_STRENGTH = 0.4
 _EXAMPLE_WEIGHT = 2.0
@@ -71,12 +71,12 @@ def sample_of(rows: Iterable[Row], limit: int) -> list[Row]:
     """The distinct rows whose texts have the largest hashes, in the order of those."""
     heap: list[tuple[bytes, Row]] = []
     kept: set[Row] = set()
-    for row in rows:
-        text = row[1][:_CHARACTERS_READ]
+    for whole in rows:
+        text = whole[1][:_CHARACTERS_READ]
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
         if len(heap) == limit and digest < heap[0][0]:
             continue
-        row = (row[0], text, *row[2:])  # type: ignore[assignment]
+        row = cast(Row, (whole[0], text, *whole[2:]))
         if row not in kept:
             kept.add(row)
             heapq.heappush(heap, (digest, row))
@@ -99,13 +99,13 @@ class _Training:
             for milieu, keywords in enumerate(blend.keyword_lists)
             for keyword in keywords[:_MAX_ANCHORS]
         ]
-        rows = [*answers, *examples, *keywords]
+        rows = [*((contest, text, -1) for contest, text in answers), *examples, *keywords]
         self._design, self._scores, usable = _read(blend, [row[1] for row in rows], [row[0] for row in rows], questions)
         usable[len(answers) :] = np.diff(self._design.bags.indptr)[len(answers) :] > 0  # A label teaches new words.
         kinds = np.where(usable, np.repeat(np.arange(3), [len(answers), len(examples), len(keywords)]), -1)
         self.unlabelled, self._examples, self._keywords = (np.flatnonzero(kinds == kind) for kind in range(3))
         self._milieus = len(blend.keyword_lists)
-        self._labels = np.array([-1] * len(answers) + [row[2] for row in (*examples, *keywords)])
+        self._labels = np.array([row[2] for row in rows])
 
     def teach(self) -> Linear | None:
         """Learn from the examples alone, and add that to the scores from which self-training starts."""
@@ -126,9 +126,9 @@ class _Training:
         strength = _STRENGTH * count / (count + _HALF_STRENGTH)
         targets, weights = self._targets(), np.zeros(len(self._labels), np.float32)
         weights[self._examples], weights[self._keywords] = _EXAMPLE_WEIGHT / penalty, _KEYWORD_WEIGHT / penalty
-        scores = self._scores
+        scores, prior = self._scores, _prior(self._scores[self.unlabelled])
         for _ in range(_ROUNDS):
-            targets[self.unlabelled], confidence = _guesses(scores[self.unlabelled])
+            targets[self.unlabelled], confidence = _guesses(scores[self.unlabelled], prior)
             weights[self.unlabelled] = confidence * min(_FULL_WEIGHT / count, 1) / penalty
             duals = self._design.solve(targets, weights)
             model = self._design.model(strength * duals)
@@ -141,19 +141,36 @@ class _Training:
         targets = truth - 1 / self._milieus
         targets[self._labels < 0] = _FALLBACK_TARGET
         targets[self.unlabelled] = 0
-        return targets
+        return np.asarray(targets)
 
 
-def _guesses(scores: Floats) -> tuple[Floats, Floats]:
-    """Soft labels, centred, and a weight for each that grows with its margin and is larger in a small milieu."""
+def _guesses(scores: Floats, prior: float) -> tuple[Floats, Floats]:
+    """Soft labels and their weights. The smaller `prior` is, the more both are evened out between the milieus."""
+    chances, weights = _chances(scores)
+    sizes = weights @ chances + max(5, len(scores) / 200)
+    weights *= chances @ (sizes / sizes.mean()) ** (-0.5 * (1 - prior))
+    shares = weights @ chances / weights.sum()
+    return chances - (1 - prior) * shares - prior / len(shares), weights
+
+
+def _chances(scores: Floats) -> tuple[Floats, Floats]:
+    """Each answer's chance of each milieu, and a weight that grows with its margin."""
     chances = np.exp((scores - scores.max(axis=1, keepdims=True)) / _TEMPERATURE)
     chances /= chances.sum(axis=1, keepdims=True)
     ranked = np.sort(chances, axis=1)
-    weights = (ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])]) ** 1.5 + 1e-3
-    sizes = weights @ chances + max(5, len(scores) / 200)
-    weights *= chances @ (sizes / sizes.mean()) ** -0.5
-    shares = weights @ chances / weights.sum()
-    return chances - (1 - _PRIOR) * shares - _PRIOR / len(shares), weights
+    return chances, (ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])]) ** 1.5 + 1e-3
+
+
+def _prior(scores: Floats) -> float:
+    """How far the milieus' shares are believed.
+
+    Mildly uneven shares may come from uneven keywords, and that bias would feed on itself. But where one milieu holds
+    most answers, evening out would hand many of them to the others.
+    """
+    chances, weights = _chances(scores)
+    even = 1 / scores.shape[1]
+    dominance = ((weights @ chances).max() / weights.sum() - even) / max(1 - even, 0.5)
+    return float(np.interp(dominance, _DOMINANCE, _PRIORS))
 
 
 def _read(

@@ -1,9 +1,12 @@
 """Assign answers to the milieus of a segmentation."""
 
 import io
+import json
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from hashlib import sha256
 from zipfile import BadZipFile
 
 import numpy as np
@@ -89,7 +92,7 @@ class Assigner:
             return self
         state = self._scorer.fit(answers, numbered, {} if questions is None else questions)
         file = io.BytesIO()
-        np.savez_compressed(file, allow_pickle=False, **state)
+        np.savez_compressed(file, allow_pickle=False, owner=np.array(self._fingerprint()), **state)
         assigner = copy(self)
         assigner._load(file.getvalue() if state else None)
         return assigner
@@ -140,10 +143,16 @@ class Assigner:
 
     def _load(self, fitted: bytes | None) -> None:
         try:
-            self._scorer = self._scorer.using({} if fitted is None else dict(np.load(io.BytesIO(fitted))))
-        except (BadZipFile, EOFError, KeyError, ValueError) as error:
-            raise InputError("what was fitted is damaged or belongs to another segmentation: fit again") from error
-        self.fitted = fitted
+            state = {} if fitted is None else dict(np.load(io.BytesIO(fitted)))
+        except (BadZipFile, EOFError, TypeError, ValueError, zlib.error) as error:
+            raise InputError("what was fitted is damaged: fit again") from error
+        if fitted is not None and str(state.pop("owner", "")) != self._fingerprint():
+            raise InputError("what was fitted belongs to other keywords, settings or vectors: fit again")
+        self._scorer, self.fitted = self._scorer.using(state), fitted
+
+    def _fingerprint(self) -> str:
+        facts = [self.method, self.vectors_hash, self.segmentation.language, *self.segmentation.milieus.values()]
+        return sha256(json.dumps(facts).encode()).hexdigest()
 
     def _numbered(self, examples: Iterable[tuple[str, str, str]]) -> list[Example]:
         segmentation = self.segmentation

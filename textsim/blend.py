@@ -161,8 +161,9 @@ class Blend:
         taught, adapted = (model.terms(words) if model else 0 * fixed for model in self.learnt.models)
         usable = words.has_vector | (likeness.max(axis=1) >= _TELLING_LIKENESS)
         usable |= (taught + adapted).max(axis=1) >= _TELLING_LEARNT
-        if self.neural:  # Filler in another language is a rare word to the vectors.
-            usable &= [key not in self.neural.empty_words or self.lexicon.is_keyword(key) for key in words.keys]
+        if self.neural:
+            usable[~usable] = [self.neural.knows(strings[word]) for word in np.flatnonzero(~usable).tolist()]
+            usable &= [not self.neural.is_empty(key) or self.lexicon.is_keyword(key) for key in words.keys]
         keys = as_column([code(key) for key in words.keys])
         return np.column_stack([keys, words.weights, usable.astype(np.float32), fixed + taught, adapted])
 
@@ -170,10 +171,10 @@ class Blend:
 def _comparable(fits: Floats, sizes: Floats) -> Floats:
     """Scores that can be compared between answers. The order of an answer's milieus stays.
 
-    Every word is a little near every milieu, and each further word is another chance to come near a keyword. So what
-    an answer's fits have in common is taken off, and long answers are damped. An answer that weighs less than one
+    Every word is a little near every milieu, and each further word is another chance to come near a keyword. So the
+    mean over the milieus is taken off, and long answers are damped. An answer that weighs less than one
     telling word is vague or only repeats the question, and is damped too.
     """
-    common = fits.sum(axis=1, keepdims=True) / (fits.shape[1] + 1)
+    common = fits.mean(axis=1, keepdims=True) if fits.shape[1] > 1 else np.float32(0)
     factors = np.power(sizes, np.where(sizes < 1, _VAGUE_POWER, _LONG_POWER), dtype=np.float64).astype(np.float32)
     return np.asarray((fits - common) * factors[:, None])

@@ -16,11 +16,11 @@ from textsim.texts import Texts
 
 Shared = Mapping[str, Mapping[str, float]]  # For each contest, the factor on each stem's weight.
 
-# Not 0, so that `Party` still answers "Party oder Museum?". Weights are squares, so this is a twentieth.
-FLOOR = 0.0025
+# Not 0, so that `Party` still answers "Party oder Museum?". Weights are squares, so this is a fiftieth.
+FLOOR = 0.0004
 # The share of a contest's answers from which a word counts less, and at which it reaches the floor. A keyword in
 # half the answers may just mean that its milieu holds half of the contest.
-_ORDINARY_SHARES, _KEYWORD_SHARES = (0.25, 0.5), (0.65, 0.9)
+_ORDINARY_SHARES, _KEYWORD_SHARES = (0.3, 0.6), (0.65, 0.9)
 _MIN_ANSWERS = 10
 _STEM_LETTERS = 4
 _CODE_BITS = 30

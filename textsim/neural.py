@@ -16,6 +16,7 @@ from textsim.words import words_of
 _WEIGHT = 0.35
 _DISCOUNTED = 0.25  # A word whose weight has a smaller factor is taken out of the text.
 _TELLING_COSINE = 0.5
+_LETTERS_A_TOKEN = 2.5
 _LANGUAGES = ("de", "fr", "it", "en")
 _REMEMBERED = 20_000  # Fitting and scoring read the same answers.
 
@@ -25,7 +26,7 @@ class NeuralSignal:
         self._encoder = encoder
         self._remembered: dict[int, Floats] = {}
         self._lock = Lock()
-        self.empty_words = frozenset[str]().union(*map(stop_words, _LANGUAGES), *map(filler_words, _LANGUAGES))
+        self._empty_words = frozenset[str]().union(*map(stop_words, _LANGUAGES), *map(filler_words, _LANGUAGES))
         means = np.array([encoder.encode(keywords).mean(axis=0) for keywords in keyword_lists])
         # What all milieus have in common, such as being single nouns, says nothing about any of them.
         self._centre = means.sum(axis=0) / (len(means) + 1)
@@ -46,6 +47,14 @@ class NeuralSignal:
 
     def scores(self, embeddings: Floats) -> Floats:
         return np.float32(_WEIGHT) * dot_products(embeddings, self._milieus)
+
+    def is_empty(self, key: str) -> bool:
+        """A stop word or filler in any of the languages, which to the word vectors may be a rare and telling word."""
+        return key in self._empty_words
+
+    def knows(self, word: str) -> bool:
+        """The encoder reads a word of any language in long pieces, and junk letter by letter."""
+        return len(word) >= _LETTERS_A_TOKEN * len(self._encoder.model.tokenizer.tokenize(word))
 
     def understands(self, embeddings: Floats) -> np.ndarray:
         """Whether a text is near enough to a milieu to be scored, even if the word vectors know none of its words."""

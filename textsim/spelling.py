@@ -54,6 +54,8 @@ class Speller:
         """`paaaarty` gives `party`, `cooool` gives `cool`, and `Schifffahrt` stays."""
         if not _STRETCHED.search(lower := word.lower()):
             return word
+        if len(set(lower)) == 1:  # `aaaaa` is no word, though `AA` is one.
+            return lower[0]
         forms = [_STRETCHED.sub(r"\1\1", lower), _STRETCHED.sub(r"\1", lower)]
         known = [(rank, form) for form in [lower, *forms] if len(form) > 1 and (rank := self.rank(form)) >= 0]
         return min(known)[1] if known else forms[0]

@@ -67,3 +67,18 @@ def encoder():
     from textsim.vectors.encoder import SentenceEncoder
 
     return SentenceEncoder()
+
+
+@pytest.fixture(scope="session")
+def youth_assigner(german):
+    from tests.textsim.youth import youth
+    from textsim.assignment import Assigner
+
+    return Assigner(youth(german))
+
+
+@pytest.fixture(scope="session")
+def adapted_assigner(youth_assigner):
+    from tests.textsim.youth import TEXTS
+
+    return youth_assigner.fit(("", text) for text in TEXTS)
