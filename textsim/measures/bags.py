@@ -19,6 +19,7 @@ Sparse = tuple[Indices, Doubles, Indices]  # Columns, values and offsets.
 class _Weighed:
     def __init__(self, bags: Bags) -> None:
         self.bags = bags
+        # NaN marks a text without words.
         self.sizes = np.where(np.diff(bags.offsets) > 0, bags.sums(bags.values), np.nan)
 
     @cached_property
@@ -45,7 +46,7 @@ class _BagMeasure(Measure[_Weighed]):
     def _values(self, counts: Bags) -> Doubles: ...
 
     def _score(self, shared: Doubles, a_sizes: Doubles, b_sizes: Doubles) -> Doubles:
-        return shared + 0 * a_sizes + 0 * b_sizes  # NaN for a text without words.
+        return shared
 
     def prepare(self, texts: Texts) -> _Weighed:
         counts = self._counts(texts)
@@ -59,12 +60,14 @@ class _BagMeasure(Measure[_Weighed]):
             rows = (columns, a.bags.values, a.bags.offsets[start : start + step + 1])
             shared = _shared_by_all(rows, b.by_word, len(b.sizes), self._sums_minima)
             scores[start : start + step] = self._score(shared, a.sizes[start : start + step, None], b.sizes)
+        scores[np.isnan(a.sizes)] = scores[:, np.isnan(b.sizes)] = np.nan
         return scores
 
     def pairs(self, a: _Weighed, b: _Weighed, a_texts: Indices, b_texts: Indices) -> Floats:
         a_texts, b_texts = checked_pairs(a_texts, len(a.sizes), b_texts, len(b.sizes))
         shared = _shared_by_pairs(a.by_key, b.by_key, a_texts, b_texts, self._sums_minima)
-        return self._score(shared, a.sizes[a_texts], b.sizes[b_texts]).astype(np.float32)
+        a_sizes, b_sizes = a.sizes[a_texts], b.sizes[b_texts]
+        return np.where(np.isnan(a_sizes + b_sizes), np.nan, self._score(shared, a_sizes, b_sizes)).astype(np.float32)
 
 
 class Overlap(_BagMeasure):
@@ -109,7 +112,7 @@ class Euclidean(Cosine):
 
     def _score(self, shared: Doubles, a_sizes: Doubles, b_sizes: Doubles) -> Doubles:
         # Rounded, so that equal texts are at exactly 0.
-        return 0 - np.sqrt(np.round(2 - 2 * super()._score(shared, a_sizes, b_sizes), 12))
+        return 0 - np.sqrt(np.round(2 - 2 * shared, 12))
 
 
 class Manhattan(Cosine):

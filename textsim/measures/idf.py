@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.arrays import Indices, State, indices, offsets_of
+from textsim.arrays import Floats, Indices, State, indices, offsets_of
 from textsim.measures.base import Measure, Prepared
+from textsim.rowcache import RowCache
 from textsim.spelling import folded
 from textsim.texts import Texts
 
@@ -17,6 +18,7 @@ Doubles = NDArray[np.float64]
 
 # A text whose words stand in every document keeps a direction, and is not unscorable.
 _SMALLEST_IDF = 1e-7
+_KEYS = RowCache(2, megabytes=2)  # The bits of a key, as two floats.
 
 
 class Bags(NamedTuple):
@@ -40,10 +42,15 @@ class Bags(NamedTuple):
 
 def word_keys(texts: Texts) -> tuple[Indices, Indices]:
     """The distinct keys in order, and each word's place among them."""
-    present = np.flatnonzero(np.bincount(texts.word_ids))
-    words = (folded(texts.vocabulary[word_id]).encode() for word_id in present.tolist())
-    digests = b"".join([blake2b(word, digest_size=8).digest() for word in words])
-    keys, places = np.unique(np.frombuffer(digests, "<i8"), return_inverse=True)
+
+    def digests(word_ids: Indices) -> Floats:
+        words = (folded(texts.vocabulary[word_id]).encode() for word_id in word_ids.tolist())
+        joined = b"".join([blake2b(word, digest_size=8).digest() for word in words])
+        return np.frombuffer(joined, np.float32).reshape(-1, 2)
+
+    present = np.flatnonzero(np.bincount(texts.word_ids) > 0)
+    table, rows = _KEYS.get(texts.vocabulary, present, digests)
+    keys, places = np.unique(table.reshape(-1).view("<i8")[rows], return_inverse=True)
     place_of = np.zeros(present.max(initial=0) + 1, np.int64)
     place_of[present] = places
     return keys, place_of[texts.word_ids]

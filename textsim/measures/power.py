@@ -21,6 +21,7 @@ from textsim.measures.products import fill_products, padded
 
 TOLERANCE = 2e-6  # Relative, for the square of the singular value.
 _MAX_STEPS = 300
+_HURRIED = 40  # After this many steps, only plain ones follow, which are sure to converge.
 _FLOOR = 1e-12  # Keeps the iterate positive, and its products clear of the slow subnormal numbers.
 
 
@@ -53,10 +54,12 @@ def iterate(
             left[i] = 0
         return 0.0
 
-    for _ in range(_MAX_STEPS):
-        shrink, mass = spread(np.float32(1) / np.sqrt(total(mass))), zero
+    shrink, second, last_residual = 1 / np.sqrt(total(mass)), 0.0, 0.0
+    for step in range(_MAX_STEPS):
+        mass = zero
         for j in range(0, width, WIDTH):
-            part = maximum(multiply(load(z, j), shrink), spread(_FLOOR))
+            part = multiply_add(spread(-second), load(x, j), load(z, j)) if second else load(z, j)
+            part = maximum(multiply(part, spread(shrink)), spread(_FLOOR))
             store(x, j, part)
             mass = multiply_add(part, part, mass)
 
@@ -82,18 +85,21 @@ def iterate(
                 for j in range(0, width, WIDTH):
                     store(z, j, multiply_add(spread(value * scale), load(table, start + j), load(z, j)))
                 image += value * value
-        rayleigh = image / total(mass)
+        squared_length = total(mass)
+        rayleigh = image / squared_length
 
-        residuals, ratios, mass = zero, zero, zero
+        residuals, ratios = zero, zero
         for j in range(0, width, WIDTH):
             sums = load(z, j)
             residual = multiply_add(spread(-rayleigh), load(x, j), sums)
             residuals = multiply_add(residual, residual, residuals)
             ratios = maximum(divide(sums, load(x, j)), ratios)
-            mass = multiply_add(sums, sums, mass)
-        slack = TOLERANCE * rayleigh
-        if total(residuals) < slack * (2 * rayleigh - trace) or largest(ratios) <= rayleigh + slack:
+        slack, squared_residual = TOLERANCE * rayleigh, total(residuals) / squared_length
+        if squared_residual < slack * (2 * rayleigh - trace) or largest(ratios) <= rayleigh + slack:
             return float(np.sqrt(rayleigh))
+        # The residual shrinks by about λ₂ / λ a step, so every other step can take the second eigenvector out.
+        second = rayleigh * min(np.sqrt(squared_residual / last_residual), 0.9) if step % 2 and step < _HURRIED else 0.0
+        shrink, last_residual = 1 / ((rayleigh - second) * np.sqrt(squared_length)), squared_residual
     return -1.0
 
 
@@ -182,6 +188,7 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
     x, z = _scratch(most_columns), _scratch(most_columns)
     left = np.empty(most_rows, np.float32)
 
+    shift = len(starts) * 0  # A literal 0 would have the callees compiled a second time.
     norms = np.empty(len(a_texts), np.float32)
     for pair in range(len(a_texts)):
         first, end = a_offsets[a_texts[pair]], a_offsets[a_texts[pair] + 1]
@@ -196,10 +203,10 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
                 store(table, i * width + j, multiply(rectified, load_first(b_scales, b_first + j, known)))
         own_starts, own_scales = starts[:count], a_scales[first:end]
         if summed:
-            norms[pair] = _entry_sum(table, own_starts, own_scales, np.int64(0), width)
+            norms[pair] = _entry_sum(table, own_starts, own_scales, shift, width)
         else:
-            norm = iterate(table, own_starts, own_scales, np.int64(0), width, x, z, left)
-            norms[pair] = norm if norm >= 0 else _in_lapack(table, own_starts, own_scales, np.int64(0), width, left)
+            norm = iterate(table, own_starts, own_scales, shift, width, x, z, left)
+            norms[pair] = norm if norm >= 0 else _in_lapack(table, own_starts, own_scales, shift, width, left)
     return norms
 
 

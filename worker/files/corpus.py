@@ -2,8 +2,9 @@
 
 import bz2
 import gzip
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from textsim.decoding import decode
@@ -14,7 +15,7 @@ from worker.files.text import read_text
 from worker.progress import track
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson"}
-_OPENERS = {".gz": gzip.open, ".bz2": bz2.open}
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 _SHORTEST_ARTICLE = 50  # In words. Shorter pages of a Wikipedia are redirects and stubs.
 
 
