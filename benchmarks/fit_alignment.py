@@ -28,6 +28,9 @@ Reader = Callable[[Case], Bitext]
 _PULL_TO_ZERO = 0.3
 # More similar is never worse; and the spectral norm stays in the blend, although the fit could do without it.
 _LEAST_WEIGHTS = {"vector": 0, "grams": 0, "words": 0, "measure": 0, "spectral": 0.3}
+_LEAST_WEIGHTS["crowding"] = -4  # The assignment settles part of it, and the fit sees one source at a time.
+# The sets have few short sentences. Two that share nothing are no pair, however short.
+_GREATEST_WEIGHTS = {"one": -2}
 _GOLD_BONUS = 40  # Confines the paths to the gold links, and still lets them pass one of an impossible shape.
 
 
@@ -93,7 +96,7 @@ def fit(losses: Sequence[Loss], start: dict[str, float]) -> dict[str, float]:
         values, gradients = zip(*(loss(weights) for loss in losses), strict=True)
         return sum(values) + _PULL_TO_ZERO * weights @ weights, sum(gradients) + 2 * _PULL_TO_ZERO * weights
 
-    bounds = [(_LEAST_WEIGHTS.get(name.split()[0]), None) for name in start]
+    bounds = [(_LEAST_WEIGHTS.get(name.split()[0]), _GREATEST_WEIGHTS.get(name)) for name in start]
     options = {"ftol": 1e-4, "maxcor": 30}
     best = minimize(total, list(start.values()), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return {name: round(float(weight), 2) for name, weight in zip(start, best.x, strict=True)}
@@ -148,7 +151,7 @@ def main() -> None:
     in_order += ordered_cases(Case.load(arguments.data, "gospels-ordered"))
     shuffled += unordered_cases(Case.load(arguments.data, "john-shuffled"))
     report("words", [lambda c: by_word_vectors(c.source + c.target, len(c.source), models.words)], in_order, shuffled)
-    report("measure", [by_name("spectral-norm"), by_name("centroid")], in_order, shuffled)
+    report("measure", [by_name(name) for name in ("spectral-norm", "centroid", "jaccard")], in_order, shuffled)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from textsim.alignment.bitext import Bitext
 from textsim.alignment.links import Match
 from textsim.alignment.ordered import align_ordered
 from textsim.alignment.reading import by_measure
+from textsim.alignment.signals import PairScores
 from textsim.alignment.unordered import align_unordered, row_blocks
 from textsim.arrays import Floats, Indices
 from textsim.lexicon import Lexicon
@@ -33,15 +34,19 @@ class NamedMeasure:
     def _prepared(self) -> Any:
         return self._measure.prepare(self._texts)
 
+    @cached_property
+    def _scores(self) -> PairScores:
+        return PairScores.above_chance(self._measure, self._prepared, self._sources, len(self._sentences))
+
     def bitext(self) -> Bitext:
-        return by_measure(self._texts, self._sources, self._measure, self._prepared)
+        return by_measure(self._texts, self._sources, self._scores)
 
     def align(self, mode: str) -> list[Match]:
         if mode == "ordered":
             return self._scored(align_ordered(self.bitext()))
         if self._preset == "paper":
             return self._most_similar()
-        return self._scored(align_unordered(self.bitext(), self._against))
+        return self._scored(align_unordered(self.bitext(), self._above_chance))
 
     def _against(self, targets: Indices) -> Callable[[Indices], Floats]:
         def prepare(numbers: Indices) -> Any:
@@ -51,6 +56,10 @@ class NamedMeasure:
 
         prepared = prepare(targets)
         return lambda sources: self._measure.all_pairs(prepare(sources), prepared)
+
+    def _above_chance(self, targets: Indices) -> Callable[[Indices], Floats]:
+        score, baselines = self._against(targets), self._scores.baselines
+        return lambda sources: score(sources) - baselines[sources, None] - baselines[targets]
 
     def _most_similar(self) -> list[Match]:
         targets = np.arange(self._sources, len(self._sentences))

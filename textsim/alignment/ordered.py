@@ -9,12 +9,13 @@ from textsim.alignment.constants import ORDERED_WEIGHTS, SHAPE_SHARES
 from textsim.alignment.corridor import Corridor, find_anchors
 from textsim.alignment.form import Form
 from textsim.alignment.lattice import LINKS, SHAPES, best_path, probabilities
-from textsim.alignment.links import Match
-from textsim.alignment.signals import LONGEST_GROUP
+from textsim.alignment.links import Match, Numbers
+from textsim.alignment.signals import LONGEST_GROUP, Cosine
 from textsim.arrays import Floats, Indices
 
 _ROUNDS = 2
 _USUAL_SHARES_COUNT_AS = 30  # So many links.
+_UNRELATED, _CLEARLY_RELATED = 0.05, 0.4  # Where 0 is chance and 1 a typical link.
 _SIZES = np.arange(1, LONGEST_GROUP + 1, dtype=np.float32)
 _MEAN_SIZES = (_SIZES[:, None] + _SIZES) / 2
 
@@ -38,9 +39,17 @@ def align_ordered(bitext: Bitext) -> list[Match]:
 
     matches: list[Match] = []
     for i, j, shape in best_path(chances, layout):
-        a, b = SHAPES[shape]
-        chance = min(float(chances[layout[2][i] + j, shape]), 1.0) if shape < LINKS else None
-        matches.append((tuple(range(i, i + a)), tuple(range(j, j + b)), chance))
+        source, target = (tuple(range(start, start + size)) for start, size in zip((i, j), SHAPES[shape], strict=True))
+        if shape >= LINKS:
+            matches.append((source, target, None))
+            continue
+        # Between two sure links, any two sentences are probably a link. Whether they say the same is another matter.
+        resemblance = evidence.resemblance(source, target)
+        if resemblance < _UNRELATED:
+            matches += [((i,), (), None) for i in source] + [((), (j,), None) for j in target]
+        else:
+            chance = min(float(chances[layout[2][i] + j, shape]), 1.0)
+            matches.append((source, target, chance * min(resemblance / _CLEARLY_RELATED, 1.0)))
     return matches
 
 
@@ -54,6 +63,14 @@ class Evidence:
         self.levels = bitext.levels(rows, n + columns)
         self.lengths = bitext.even_lengths(rows, n + columns)
         self.form = Form(bitext.sentences)
+
+    def resemblance(self, source: Numbers, target: Numbers) -> float:
+        """Of a link's two sides, by whichever of meaning and spelling says more."""
+        a, b = np.array(source), self.bitext.sources + np.array(target)
+        cosines = {name: signal for name, signal in self.bitext.signals.items() if isinstance(signal, Cosine)}
+        return max(
+            (float(self.levels[name].scaled(signal.link(a, b))) for name, signal in cosines.items()), default=1.0
+        )
 
     def tiles(self) -> Iterator[tuple[Indices, dict[str, Floats], dict[str, Floats]]]:
         """For each tile: its cells, the terms of their links [i, j, a - 1, b - 1], and of their gaps [i, j, side]."""

@@ -10,7 +10,6 @@ from textsim.alignment.bitext import Bitext, Kind
 from textsim.alignment.grams import Grams, rarity
 from textsim.alignment.signals import Cosine, PairScores, Signal, WordMatch
 from textsim.arrays import Floats, Indices, offsets_of, read_only, unit_rows
-from textsim.measures.base import Measure
 from textsim.measures.dense import DenseCosine
 from textsim.measures.products import weighted_sums
 from textsim.measures.spectral import SpectralNorm
@@ -50,7 +49,7 @@ def by_word_vectors(sentences: list[str], sources: int, vectors: WordVectors) ->
     )
     signals = _cosines(guide, sentences) | {
         "words": WordMatch(meanings, 1.0, ids, weights, offsets),
-        "spectral": PairScores(SpectralNorm(), SpectralNorm().prepare(texts), 0.0),
+        "spectral": PairScores(SpectralNorm(), SpectralNorm().prepare(texts), np.zeros(len(sentences), np.float32)),
     }
     return Bitext(sentences=sentences, sources=sources, kind="words", signals=signals, guide=guide)
 
@@ -72,19 +71,14 @@ def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder, two
     return Bitext(sentences=sentences, sources=sources, kind=kind, signals=signals, guide=guide)
 
 
-def by_measure(texts: Texts, sources: int, measure: Measure[Any], prepared: Any) -> Bitext:
+def by_measure(texts: Texts, sources: int, scores: PairScores) -> Bitext:
     sentences = list(texts.strings)
-    if isinstance(measure, DenseCosine):
-        vectors = np.nan_to_num(prepared)
+    if isinstance(scores.measure, DenseCosine):
+        vectors = np.nan_to_num(scores.prepared)
     else:
         vectors = weighted_sums(texts.vectors, texts.rows, texts.weights, texts.offsets)
     guide = _guide(vectors, _Words(sentences), sources)
-    # No measure's scale is known. What it cannot score counts like a typical pair of unrelated sentences.
-    sample = np.random.default_rng(0).integers([0, sources], [sources, len(sentences)], (200, 2)).T
-    scores = measure.pairs(prepared, prepared, *sample)
-    unscorable = float(np.nanquantile(scores, 0.25)) if np.isfinite(scores).any() else 0.0
-    signals: dict[str, Signal] = {"measure": PairScores(measure, prepared, unscorable)}
-    return Bitext(sentences=sentences, sources=sources, kind="measure", signals=signals, guide=guide)
+    return Bitext(sentences=sentences, sources=sources, kind="measure", signals={"measure": scores}, guide=guide)
 
 
 class _Words:

@@ -17,6 +17,7 @@ from textsim.measures.base import Measure
 
 LONGEST_GROUP = 4
 _PAIRS_AT_ONCE = 256
+_STRANGERS = 20
 _WEIGHT_OF_NOTHING = 0.5  # Added to a sentence's weight: a word or two are weak evidence.
 
 
@@ -40,6 +41,10 @@ class Cosine:
             part = slice(start, start + _PAIRS_AT_ONCE)
             scores[part] = np.vecdot(self.vectors[sources[part]], self.vectors[targets[part]])
         return scores
+
+    def link(self, sources: Indices, targets: Indices) -> Floats:
+        a, b = (self.sizes[side] @ self.vectors[side] for side in (sources, targets))
+        return np.asarray(a @ b / max(np.sqrt(a @ a * (b @ b)), 1e-6), np.float32)
 
     def links(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
         a, b = (self.vectors[side] * self.sizes[side, None] for side in (sources, targets))
@@ -87,11 +92,25 @@ class PairScores:
 
     measure: Measure[Any]
     prepared: Any
-    unscorable: float  # What a pair counts for when the measure finds nothing in it.
+    baselines: Floats  # For each sentence, what is taken off its scores. A pair that cannot be scored gets 0.
+
+    @classmethod
+    def above_chance(cls, measure: Measure[Any], prepared: Any, sources: int, sentences: int) -> "PairScores":
+        """Some measures favour long or bland sentences. So each sentence's scores against strangers are its zero."""
+        sides = np.arange(sources), np.arange(sources, sentences)
+        baselines = []
+        for own, other in (sides, sides[::-1]):
+            strangers = other[np.linspace(0, len(other) - 1, min(len(other), _STRANGERS), dtype=np.int64)]
+            pairs = own.repeat(len(strangers)), np.tile(strangers, len(own))
+            scores = np.ma.masked_invalid(measure.pairs(prepared, prepared, *pairs).reshape(len(own), -1))
+            typical = np.quantile(scores.compressed(), 0.25) if scores.count() else 0.0
+            own_means = scores.mean(axis=1).filled(typical) - (scores.mean() if scores.count() else 0.0)
+            baselines.append(typical / 2 + own_means * (len(strangers) == _STRANGERS))  # A few are no strangers.
+        return cls(measure, prepared, np.concatenate(baselines).astype(np.float32))
 
     def pairs(self, sources: Indices, targets: Indices) -> Floats:
         scores = self.measure.pairs(self.prepared, self.prepared, sources, targets)
-        return np.where(np.isnan(scores), np.float32(self.unscorable), scores)
+        return np.nan_to_num(scores - self.baselines[sources] - self.baselines[targets])
 
     def links(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
         scores = self.pairs(sources.repeat(len(targets)), np.tile(targets, len(sources))).reshape(len(sources), -1)

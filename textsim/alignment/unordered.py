@@ -18,6 +18,7 @@ FirstGuess = Callable[[Indices], Callable[[Indices], Floats]]  # Targets, then s
 _CANDIDATES = 12
 _CELLS_AT_ONCE = 8 * 2**20
 _ROUNDS = 8
+_LEAST_LOG_ODDS = -1.5  # A doubtful link, which its score marks, is worth more than two sentences left alone.
 
 
 def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> list[Match]:
@@ -36,7 +37,7 @@ def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> li
         terms = evidence.terms(a, b)
         scores = np.sum([weight * terms[name] for name, weight in UNORDERED_WEIGHTS[bitext.kind].items()], axis=0)
         odds, chances = _weigh(rows, columns, scores, len(sources), len(targets), len(matches))
-        chosen = _best_assignment(rows, columns, odds, len(sources), len(targets))
+        chosen = _best_assignment(rows, columns, odds - _LEAST_LOG_ODDS, len(sources), len(targets))
         for source, target, chance in zip(a[chosen].tolist(), b[chosen].tolist(), chances[chosen], strict=True):
             while waiting[0][source] and waiting[1][target]:
                 matches[waiting[0][source].pop()] = waiting[1][target].pop() - n, float(chance)
@@ -58,12 +59,14 @@ class Evidence:
 
     def terms(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
         a, b = self.lengths[sources], self.lengths[targets]
-        amount = np.log(np.minimum((a + b) / 200, 3) + 0.2)
-        terms = {"one": np.ones_like(a), "length": length_mismatch(a, b), "amount": amount}
+        root = np.sqrt(np.minimum((a + b) / 200, 3))
+        terms = {"one": np.ones_like(a), "length": length_mismatch(a, b), "root": root}
         for name, signal in self.signals.items():
             terms[name] = self.levels[name].scaled(signal.pairs(sources, targets))
-            terms[f"{name} by amount"] = terms[name] * amount
-        return terms
+            terms[f"{name} by root"] = terms[name] * root
+            terms[f"{name} at all"] = np.minimum(terms[name], 0.5)
+        similarity = np.mean([terms[name] for name in self.signals], axis=0)
+        return terms | {"crowding": _crowding(sources, similarity) + _crowding(targets, similarity)}
 
 
 def candidates(
@@ -92,6 +95,19 @@ def row_blocks(rows: int, columns: int) -> list[Indices]:
     return np.array_split(np.arange(rows), min(rows, rows * columns // _CELLS_AT_ONCE + 1))
 
 
+def _crowding(sentences: Indices, similarity: Floats) -> Floats:
+    """For each pair, how much more than others its sentence resembles its runners-up, as a stock phrase does."""
+    order = np.lexsort((-similarity, sentences))
+    _, starts, owners, counts = np.unique(sentences[order], True, True, True)
+    crowded = counts >= _CANDIDATES
+    levels, crowding = np.zeros(len(starts), np.float32), np.zeros_like(similarity)
+    if crowded.any():
+        levels[crowded] = similarity[order][starts[crowded, None] + np.arange(2, _CANDIDATES)].mean(axis=1)
+        levels[crowded] -= levels[crowded].mean()
+    crowding[order] = levels[owners]
+    return crowding
+
+
 def _copies(bitext: Bitext, numbers: range) -> dict[int, list[int]]:
     """For each distinct sentence's first number, the numbers of all its copies, the last one first."""
     copies = defaultdict(list)
@@ -113,7 +129,7 @@ def _weigh(rows: Indices, columns: Indices, scores: Floats, n: int, m: int, done
     ratios = np.exp(scores.astype(np.float64))
     matched, from_columns = min(n, m) / 2, np.ones(len(rows))
     for _ in range(60):
-        prior = (done + matched + 1) / ((n - matched + 1) * (m - matched + 1))
+        prior = (done + matched + 1) / ((n - matched + 2) * (m - matched + 2))
         odds = prior * ratios
         claims = odds * from_columns
         from_rows = odds / (1 + np.maximum(np.bincount(rows, claims)[rows] - claims, 0))
