@@ -48,7 +48,10 @@ def peers(vectors: Vectors, corpus: list[str]) -> dict[str, tuple[str, Peer]]:
         rows = [formulas.embedded(keyed, sentence) for sentence in split_sentences(text)]
         return formulas.unit(np.array([own.sum(axis=0) for own in rows if len(own)]).reshape(-1, keyed.vector_size))
 
-    def spectral(norm: Callable, rows: Callable = partial(formulas.embedded, keyed)) -> Peer:
+    def word_rows(text: str) -> np.ndarray:
+        return formulas.embedded(keyed, text)
+
+    def spectral(norm: Callable, rows: Callable = word_rows) -> Peer:
         return lambda a, b: formulas.normalised(norm, list(map(rows, a)), list(map(rows, b)))
 
     def counted(compare: Callable, kind: type = CountVectorizer, **options: object) -> Peer:

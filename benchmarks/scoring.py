@@ -115,7 +115,7 @@ def main(data: Path) -> None:
     path = data / "load/five-milieus.toml"
     answers, segmentation = load_answers(data), Segmentation.from_file(path)
     print_table(
-        f"{len(answers):,} answers of 20 words against 5 × 25 keywords. Our rows include evidence; `default` is fitted.",
+        f"{len(answers):,} answers of 20 words, 5 × 25 keywords. Our rows include evidence; `default` is fitted.",
         ("", "µs an answer", "against NumPy", "against gensim"),
         against_peers(answers, segmentation),
     )

@@ -19,7 +19,7 @@ from textsim.presets import PRESETS, make_lexicon
 from textsim.vectors.models import Models, default_path
 from textsim.vectors.names import ENDINGS
 
-DEFAULT_BLEND = {"ngrams": 0.5, "spectral-norm": 0.25, "centroid": 0.25}
+DEFAULT_BLEND = {"spectral-norm": 0.25, "centroid": 0.25, "ngrams": 0.5}
 _TEXTS_AT_ONCE = 2_000
 
 
@@ -53,6 +53,7 @@ class Comparer:
         self.measure: Measure[Any] = Blend(*measures) if len(measures) > 1 else measures[0][1]
         uses_vectors = any(MEASURES[name].uses_word_vectors for name in parts)
         self.lexicon = make_lexicon(preset, models) if uses_vectors else Lexicon(None)
+        models.require_used(self.name)
         self._is_fitted = not self.measure.learns
 
     def fit(self, corpus: Iterable[str]) -> Self:

@@ -1,4 +1,7 @@
-"""How kernels are compiled: serial, so that a fork is safe, and cached on disk."""
+"""How kernels are compiled: serial, so that a fork is safe, and cached on disk.
+
+numba notices a change only in a kernel's own file. After editing one that others call, delete the `*.nbi` files.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

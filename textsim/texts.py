@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, offsets_of, ranges, read_only, unit_rows
+from textsim.arrays import Floats, Indices, offsets_of, ranges, read_only
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -18,7 +18,9 @@ class Texts:
     """
 
     strings: Sequence[str]
-    read: "Callable[[Sequence[str]], Texts] | None" = None  # Reads further strings as these were read.
+    read: "Callable[[Sequence[str]], Texts] | None" = (
+        None  # Reads further strings as these were read, if a lexicon did.
+    )
 
     vocabulary: list[str]  # Shared between batches, and only ever appended to.
     word_ids: Indices  # For each word, its place in `vocabulary`.
@@ -29,6 +31,21 @@ class Texts:
     weights: Floats
     sources: Indices  # For each entry, its word's place in `word_ids`.
     offsets: Indices
+
+    @classmethod
+    def of_vectors(cls, vectors: Floats, rows: Indices, weights: Floats, offsets: Indices) -> Self:
+        """Texts that are only their entries, with no strings behind them."""
+        return cls(
+            strings=[""] * (len(offsets) - 1),
+            vocabulary=[""],
+            word_ids=np.zeros_like(rows),
+            word_offsets=offsets,
+            vectors=read_only(vectors),
+            rows=rows,
+            weights=weights,
+            sources=np.arange(len(rows)),
+            offsets=offsets,
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -58,8 +75,3 @@ class Texts:
             sources=self.sources[entries] + np.repeat(word_offsets[:-1] - self.word_offsets[texts], counts),
             offsets=offsets_of(counts),
         )
-
-    def transformed(self, transform: Callable[[Floats], Floats]) -> Self:
-        """The same texts over `transform` of their distinct vectors, normalised again."""
-        distinct, rows = np.unique(self.rows, return_inverse=True)
-        return replace(self, vectors=read_only(unit_rows(transform(self.vectors[distinct]))), rows=rows)

@@ -152,6 +152,7 @@ def _rows(measures: str, row: Callable[[str], Row], width: int) -> Iterator[Row]
 
 
 def _used(vectors: str | None, measure: str) -> str | None:
-    """A sentence model is for the measures that can use one. The others get the language's word vectors."""
-    is_foreign = vectors and kind_of(vectors) == "encoder" and measure not in (_DEFAULT, "encoder")
-    return None if is_foreign and not measure.startswith("sentence-") else vectors
+    """A sentence model or an index is for the measures that can use it. The others keep the language's models."""
+    kind = kind_of(vectors) if vectors else "words"
+    over_sentences = measure.startswith("sentence-") and kind != "esa"
+    return vectors if kind in ("words", measure) or over_sentences or (kind, measure) == ("encoder", _DEFAULT) else None

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from textsim.arrays import offsets_of, read_only, unit_rows
+from textsim.arrays import offsets_of, unit_rows
 from textsim.texts import Texts
 
 
@@ -37,18 +37,7 @@ def texts_of(*matrices):
     """A text for each matrix, with a word for each row. Equal rows are the same word."""
     vectors, rows = np.unique(np.vstack(matrices), axis=0, return_inverse=True)
     offsets = offsets_of([len(matrix) for matrix in matrices])
-    return Texts(
-        strings=[""] * len(matrices),
-        read=None,
-        vocabulary=[f"w{row}" for row in range(len(vectors))],
-        word_ids=rows,
-        word_offsets=offsets,
-        vectors=read_only(unit_rows(vectors)),
-        rows=rows,
-        weights=np.ones(len(rows), np.float32),
-        sources=np.arange(len(rows)),
-        offsets=offsets,
-    )
+    return Texts.of_vectors(unit_rows(vectors), rows, np.ones(len(rows), np.float32), offsets)
 
 
 def score(measure, a, b):

@@ -58,3 +58,8 @@ def test_a_changed_vector_file_is_noticed(tmp_path, monkeypatch):
 def test_pairs_need_as_many_texts_on_each_side():
     with pytest.raises(InputError, match="as many"):
         Comparer("dice").pairs(TEXTS, TEXTS[:1])
+
+
+def test_a_named_index_that_the_measure_would_ignore_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"jaccard does not use the esa model .*: take the measure `esa`"):
+        Comparer("jaccard", vectors=str(tmp_path / "own.esa"))

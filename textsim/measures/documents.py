@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, offsets_of, read_only, unit_rows
+from textsim.arrays import Floats, Indices, offsets_of, unit_rows
 from textsim.lexicon import Lexicon
 from textsim.measures.base import Measure
 from textsim.measures.dense import Centroid
@@ -62,20 +62,9 @@ class OverSentences(Measure[Any]):
             part = slice(start, start + _SENTENCES_AT_ONCE)
             for row, vector in zip(rows[part], self._vectors(read, sentences[part]), strict=True):
                 sums[row] += vector
-        entries, offsets = np.arange(row_count), offsets_of(counts)
+        weights = np.asarray(sums.any(axis=1), np.float32)
         return self._measure.prepare(
-            Texts(
-                strings=[""] * len(counts),
-                read=read,
-                vocabulary=[""],
-                word_ids=np.zeros_like(entries),
-                word_offsets=offsets,
-                vectors=read_only(unit_rows(sums)),
-                rows=entries,
-                weights=np.asarray(sums.any(axis=1), np.float32),
-                sources=entries,
-                offsets=offsets,
-            )
+            Texts.of_vectors(unit_rows(sums), np.arange(row_count), weights, offsets_of(counts))
         )
 
     def _vectors(self, read: Read, sentences: Sequence[str]) -> Floats:

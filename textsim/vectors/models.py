@@ -53,6 +53,13 @@ class Models:
 
         return SkipThought(path)
 
+    def require_used(self, method: str) -> None:
+        """Call once `method` has loaded its models: a sentence model or index that was named must be among them."""
+        for kind, name in self._named.items():
+            if kind != "words" and kind.replace("-", "_") not in vars(self):
+                what = "sentence encoder" if kind == "encoder" else f"{kind} model"
+                raise InputError(f"{method} does not use the {what} {name}: take the measure `{kind}`")
+
     def _trained(self, kind: str) -> Path:
         path = Path(self._named.get(kind) or default_path(kind, self.language))
         if not path.is_file():

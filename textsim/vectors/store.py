@@ -82,11 +82,6 @@ class WordVectors:
     def words(self, limit: int | None = None) -> list[str]:
         return [self.word(rank) for rank in range(len(self))[:limit]]
 
-    def nearest(self, vector: Floats, count: int) -> list[tuple[str, float]]:
-        """The words with the largest cosine to a unit vector."""
-        cosines = (self.matrix @ vector)[self.rows]
-        return [(self.word(rank), float(cosines[rank])) for rank in np.argsort(-cosines, kind="stable")[:count]]
-
     def neighbours(self, word: str, count: int) -> list[tuple[str, float]]:
         """The other words with the largest cosine to this one."""
         word = normalize("NFC", word)
@@ -94,7 +89,9 @@ class WordVectors:
             close = difflib.get_close_matches(word, self.words(_SPELLINGS_SEARCHED), n=3, cutoff=0.7)
             fix = f"did you mean {' or '.join(map(repr, close))}?" if close else "try a more common one"
             raise InputError(f"the vectors lack the word {word!r}; {fix}")
-        return [pair for pair in self.nearest(self.matrix[self.row(word)], count + 1) if pair[0] != word][:count]
+        cosines, own = (self.matrix @ self.matrix[self.row(word)])[self.rows], self.rank(word)
+        ranks = np.argsort(-cosines, kind="stable")[: count + 1]
+        return [(self.word(rank), float(cosines[rank])) for rank in ranks[ranks != own][:count]]
 
     def transformed(self, name: str, transform: Callable[[Floats], Floats]) -> Floats:
         """`matrix` put through a row-wise `transform` and normalised again: made once, then shared like it."""

@@ -19,11 +19,14 @@ def get(
     """Download and convert vectors now, so that nothing waits for them later."""
     from textsim.presets import make_lexicon
     from textsim.vectors.models import Models
+    from textsim.vectors.names import kind_of
 
     models = Models(language, name)
     if models.names_encoder:
         print(f"{name}: sentence encoder, hash {models.encoder.hash}")
         return
+    if name and kind_of(name) != "words":
+        raise InputError(f"{name} is not downloaded but trained: use `milieu vectors train --kind {kind_of(name)}`")
     make_lexicon("default", models)  # Builds what the default preset derives from the vectors.
     words = models.words
     print(f"{words.folder}: {len(words):,} words, {words.matrix.shape[1]} dimensions, hash {words.hash}")
