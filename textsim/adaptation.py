@@ -19,6 +19,7 @@ from textsim.blend import Blend
 from textsim.discounts import shared_words
 from textsim.features import Words
 from textsim.learnt import Learnt, Linear
+from textsim.lexicon import Lexicon
 from textsim.measures.spectral import SpectralNorm
 from textsim.ridge import Design
 from textsim.scores import batches_with_contests
@@ -31,7 +32,8 @@ MIN_SAMPLE = 50
 _MAX_NEURAL_SAMPLE = 5_000
 _MAX_CELLS = 1_000_000  # Answers times milieus.
 _CHARACTERS_READ = 1_000
-_MAX_ANCHORS = 100  # Keywords for each milieu.
+_MAX_WORDS = 80_000  # Distinct ones. Each takes about 2 KB while fitting.
+_MAX_ANCHORS = 5_000  # Keywords of all milieus.
 
 _ROUNDS = 4
 _TEMPERATURE = 0.05
@@ -47,7 +49,7 @@ _EXAMPLE_WEIGHT = 2.0
 # While the examples teach, keywords and unlabelled answers hold the model still elsewhere. Otherwise examples of only
 # one milieu would pull every answer towards it.
 _HOLDING_KEYWORD, _HOLDING_ANSWERS = 0.2, 100
-_FALLBACK_TARGET = -0.5
+_FALLBACK_TARGET = -1.0
 
 
 def adapt(
@@ -55,7 +57,8 @@ def adapt(
 ) -> Learnt:
     """One pass over `answers`. The result does not depend on their order."""
     limit = min(_MAX_NEURAL_SAMPLE if blend.neural else MAX_SAMPLE, _MAX_CELLS // len(blend.keyword_lists))
-    sample, labelled = sample_of(answers, limit), sample_of(examples, limit)
+    sample = _with_few_words(sample_of(answers, limit), blend.lexicon)
+    labelled = _with_few_words(sample_of(examples, limit), blend.lexicon)
     learnt = Learnt(shared=shared_words(blend.lexicon, sample))
     if len(sample) < MIN_SAMPLE and not labelled:
         return learnt
@@ -85,6 +88,16 @@ def sample_of(rows: Iterable[Row], limit: int) -> list[Row]:
     return [row for _, row in sorted(heap)]
 
 
+def _with_few_words(sample: list[Row], lexicon: Lexicon) -> list[Row]:
+    """As much of the sample as has at most `_MAX_WORDS` distinct words, so that junk cannot fill the memory."""
+    words: set[str] = set()
+    for start in range(0, len(sample), MIN_SAMPLE):
+        words.update(lexicon.split([row[1] for row in sample[start : start + MIN_SAMPLE]])[0])
+        if len(words) > _MAX_WORDS:
+            return sample[:start]
+    return sample
+
+
 class _Training:
     """The answers, the examples and the keywords as the rows of one design."""
 
@@ -97,7 +110,7 @@ class _Training:
         keywords = [
             ("\0", keyword, milieu)
             for milieu, keywords in enumerate(blend.keyword_lists)
-            for keyword in keywords[:_MAX_ANCHORS]
+            for keyword in keywords[: _MAX_ANCHORS // len(blend.keyword_lists)]
         ]
         rows = [*((contest, text, -1) for contest, text in answers), *examples, *keywords]
         self._design, self._scores, usable = _read(blend, [row[1] for row in rows], [row[0] for row in rows], questions)

@@ -32,7 +32,7 @@ _WORDS_AT_ONCE = 4_096
 _TELLING_LIKENESS, _TELLING_LEARNT = 0.25, 0.12
 _UNSEEN_CONTEST = 0.5  # What other contests taught counts this much.
 _LONG_POWER, _VAGUE_POWER = -0.2, 0.25
-_KEY, _WEIGHT, _USABLE, _TERMS = range(4)  # The columns of a word's row; the terms run on from there.
+_KEY, _WEIGHT, _USABLE, _OFFSET, _TERMS = range(5)  # The columns of a word's row; the terms run on from there.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +51,7 @@ class Bags:
     texts: Texts
     places: Indices  # For each such word, its place in `texts.word_ids`.
     scales: Floats  # Of length 1 in each answer.
+    owners: Indices
     offsets: Indices
     sizes: Floats
     usable: np.ndarray
@@ -84,14 +85,14 @@ class Blend:
         trust = np.array(
             [1 if contest in self.learnt.contests else _UNSEEN_CONTEST for contest in contests], np.float32
         )
-        scores = _comparable(self.fit_to_milieus(bags, matrices, trust), bags.sizes)
+        scores = _comparable(self.fit_to_milieus(bags, matrices, trust), self._taught_offsets(bags), bags.sizes)
         scores[~bags.usable] = np.nan
         best = best_milieus(scores)
 
         norms, shares = spectral_shares(bags.texts, matrices, self._matrices, best)
         norms = np.where(bags.usable, np.nan_to_num(norms), np.float32(np.nan))  # No vector at all is no similarity.
         shares *= np.repeat(np.nan_to_num(norms) * self.recipe.spectral, np.diff(bags.texts.word_offsets))
-        owners = np.repeat(np.arange(len(strings)), np.diff(bags.offsets))
+        owners = bags.owners
         columns = _TERMS + best[owners]
         terms = bags.table[bags.rows, columns] + trust[owners] * bags.table[bags.rows, columns + scores.shape[1]]
         shares[bags.places] += bags.scales * terms * bags.usable[owners]
@@ -122,6 +123,7 @@ class Blend:
             texts=replace(texts, weights=texts.weights * factors[texts.sources]),
             places=places,
             scales=np.sqrt(weights / sizes[owners]),
+            owners=owners,
             offsets=offsets,
             sizes=sizes,
             usable=usable,
@@ -144,6 +146,13 @@ class Blend:
             )
         return np.asarray(fixed + trust[:, None] * adapted)
 
+    def _taught_offsets(self, bags: Bags) -> Floats:
+        """What examples of the fallback take off an answer's fit to every milieu."""
+        offsets = np.bincount(bags.owners, bags.scales * bags.table[bags.rows, _OFFSET], len(bags.texts))
+        if self.learnt.taught and bags.embeddings is not None:
+            offsets += dot_products(bags.embeddings, self.learnt.taught.embeddings.T).mean(axis=1)
+        return offsets.astype(np.float32)
+
     def _use(self, learnt: Learnt) -> None:
         self.learnt = learnt
         self._discounts = Discounts(self.lexicon, learnt.shared)
@@ -165,16 +174,17 @@ class Blend:
             usable[~usable] = [self.neural.knows(strings[word]) for word in np.flatnonzero(~usable).tolist()]
             usable &= [not self.neural.is_empty(key) or self.lexicon.is_keyword(key) for key in words.keys]
         keys = as_column([code(key) for key in words.keys])
-        return np.column_stack([keys, words.weights, usable.astype(np.float32), fixed + taught, adapted])
+        offsets = taught.mean(axis=1)
+        return np.column_stack([keys, words.weights, usable.astype(np.float32), offsets, fixed + taught, adapted])
 
 
-def _comparable(fits: Floats, sizes: Floats) -> Floats:
+def _comparable(fits: Floats, offsets: Floats, sizes: Floats) -> Floats:
     """Scores that can be compared between answers. The order of an answer's milieus stays.
 
     Every word is a little near every milieu, and each further word is another chance to come near a keyword. So the
     mean over the milieus is taken off, and long answers are damped. An answer that weighs less than one
     telling word is vague or only repeats the question, and is damped too.
     """
-    common = fits.mean(axis=1, keepdims=True) if fits.shape[1] > 1 else np.float32(0)
+    common = (fits.mean(axis=1) - offsets)[:, None] if fits.shape[1] > 1 else np.float32(0)
     factors = np.power(sizes, np.where(sizes < 1, _VAGUE_POWER, _LONG_POWER), dtype=np.float64).astype(np.float32)
     return np.asarray((fits - common) * factors[:, None])

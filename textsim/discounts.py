@@ -47,7 +47,8 @@ class Discounts:
         factors = np.concatenate([factors for _, factors in tables])
 
         def compute(ids: Indices) -> Floats:
-            return as_column([code(stem(self._lexicon.key(texts.vocabulary[i]))) for i in ids.tolist()])
+            spellings = self._lexicon.speller.read([texts.vocabulary[word_id] for word_id in ids.tolist()])
+            return as_column([code(stem(key)) for key, _ in spellings])
 
         table, places = self._codes.get(texts.vocabulary, texts.word_ids, compute)
         owners = np.repeat(np.fromiter(map(numbers.__getitem__, contests), np.int64), np.diff(texts.word_offsets))
@@ -85,8 +86,8 @@ def _shared_in(lexicon: InformalLexicon, texts: Sequence[str]) -> dict[str, floa
     counts: Counter[str] = Counter()
     for batch in batches(texts):
         words, offsets = lexicon.split(batch)
-        for word in set(words).difference(stems):
-            key = lexicon.key(word)
+        new = list(set(words).difference(stems))
+        for word, (key, _) in zip(new, lexicon.speller.read(new), strict=True):
             stems[word] = "" if lexicon.ignores(key) else stem(key)
             if lexicon.is_keyword(key):
                 keywords.add(stems[word])

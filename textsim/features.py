@@ -1,7 +1,6 @@
 """What the default preset knows about single words, and how near each is to the keywords of each milieu."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,20 +20,17 @@ class Words:
     """Words, each with a unit vector (zero if it has none), a weight and a unit row of n-grams."""
 
     def __init__(self, words: Sequence[str], lexicon: InformalLexicon, buckets: int) -> None:
-        self._words, self._lexicon = words, lexicon
         texts = lexicon.read(words)
-        self.keys = [lexicon.key(word) for word in words]
+        spellings = lexicon.speller.read(words)
+        self.keys = [key for key, _ in spellings]
         self.vectors = read_only(unit_rows(weighted_sums(texts.vectors, texts.rows, texts.weights, texts.offsets)))
         self.ngrams = ngram_rows(self.keys, buckets)
         weights = np.bincount(texts.owners(), texts.weights, len(words)).astype(np.float32)
         self.has_vector = weights > 0
         self.weights: Floats = np.where(np.diff(texts.offsets) > 0, weights, np.float32(1))
-
-    @cached_property
-    def trust_in_spelling(self) -> Floats:
-        ranks = np.array([self._lexicon.speller.rank(key) for key in self.keys], np.float32)
+        ranks = np.array([rank for _, rank in spellings], np.float32)
         known = _TRUST_COMMON + (_TRUST_RARE - _TRUST_COMMON) * ranks / (ranks + _RARE_RANK)
-        return np.where(ranks < 0, np.float32(_TRUST_UNKNOWN), known)
+        self.trust_in_spelling = np.where(ranks < 0, np.float32(_TRUST_UNKNOWN), known)
 
 
 class Keywords:

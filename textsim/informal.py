@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
-from textsim.lexicon import Entries, Lexicon
+import numpy as np
+
+from textsim.lexicon import Entries, Found, Lexicon
 from textsim.spelling import Speller, folded
 from textsim.stopwords import filler_words, stop_words
 from textsim.vectors.store import WordVectors
@@ -57,14 +59,26 @@ class InformalLexicon(Lexicon):
         return strings
 
     def look_up(self, word: str) -> Entries:
-        word = self.speller.unstretched(normalize("NFKC", word))  # NFKC undoes fancy letters such as 𝓟𝓪𝓻𝓽𝔂.
-        key, rank, rows = folded(word), self.speller.rank(word), self.vectors.rows
-        if self.ignores(key):
-            return ((int(rows[max(rank, 0)]), 0.0),)
-        if rank >= 0:
-            return ((int(rows[rank]), 1.0 if key in self._keywords else self._weight(rank)),)
-        ranks = [rank for rank in self.speller.guess(word) if not self.ignores(folded(self.vectors.word(rank)))]
-        return [(int(rows[rank]), self._weight(rank) / len(ranks)) for rank in ranks]
+        _, rows, weights = self.look_up_all([word])
+        return list(zip(rows.tolist(), weights.tolist(), strict=True))
+
+    def look_up_all(self, words: Sequence[str]) -> Found:
+        counts: list[int] = []
+        ranks: list[int] = []
+        weights: list[float] = []
+        for word, (key, rank) in zip(words, self.speller.read(words), strict=True):
+            if self.ignores(key):
+                parts, own = [max(rank, 0)], [0.0]
+            elif rank >= 0:
+                parts, own = [rank], [1.0 if key in self._keywords else self._weight(rank)]
+            else:
+                guessed = self.speller.guess(self.speller.unstretched(normalize("NFKC", word)))
+                parts = [rank for rank in guessed if not self.ignores(folded(self.vectors.word(rank)))]
+                own = [self._weight(rank) / len(parts) for rank in parts]
+            counts.append(len(parts))
+            ranks += parts
+            weights += own
+        return np.array(counts, np.int64), self.vectors.rows[np.array(ranks, np.int64)], np.array(weights, np.float32)
 
     def _weight(self, rank: int) -> float:
         """Squared, because a weight counts like repeats, and c repeats scale a vector by √c."""

@@ -48,6 +48,12 @@ class Segmentation(BaseModel):
         patterns = (re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".") for pattern in self.contests)
         return any(re.fullmatch(pattern, contest, re.DOTALL) for pattern in patterns)
 
+    @field_validator("language")
+    @classmethod
+    def _plain_language(cls, language: str) -> str:
+        """`DE` and `de-CH` are `de`."""
+        return re.split("[-_]", language.lower())[0]
+
     @field_validator("measure")
     @classmethod
     def _check_measure(cls, measure: str | None) -> str | None:

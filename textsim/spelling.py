@@ -1,22 +1,27 @@
 """Find the words of a model behind what people type: other case, no umlauts or ß, stretched letters, typos, compounds.
 
-The index is a hash table on disk that all processes map. Every spelling one edit away is looked up in it, so there is
+The index is a hash table on disk that all processes map. Spellings one edit away are looked up in it, so there is
 no dictionary of deletions to build at start-up and to hold in each process.
 """
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim.arrays import Indices, offsets_of
 from textsim.cache import build_once
 from textsim.compiled import kernel
 from textsim.vectors.store import WordVectors
 
-_INDEX = "spelling-1"  # A new number whenever the index would come out differently.
-_PLAIN_LETTERS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "œ": "oe", "æ": "ae"})
+Bits = NDArray[np.uint8]
+Spelling = tuple[str, int]  # What the spellings of a word have in common, and the rank of the commonest one or -1.
+
+_INDEX = "spelling-2"  # A new number whenever the index would come out differently.
+_FILES = ("table.npy", "starts.npy")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STRETCHED = re.compile(r"(.)\1\1+")
 
@@ -26,7 +31,7 @@ _COMMON = 150_000  # Only a word this common is taken as the intended one, or as
 _VERY_COMMON = 15_000  # The same for parts of three letters, which turn up in any string.
 _SHORTEST_TYPO = 6  # A shorter string is one edit away from too many words.
 _LONGEST_WORD = 60
-_LINKS = tuple(b"sn")
+_LINKS, _NEWLINE = tuple(b"sn"), ord("\n")
 
 _RANK_BITS = 26
 _SEED, _FACTOR = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
@@ -36,19 +41,33 @@ def folded(word: str) -> str:
     """Lower case without umlauts, ß and accents: `WÜSTE` and `Wueste` both give `wueste`."""
     if word.isascii():
         return word.lower()
-    return _ACCENTS.sub("", normalize("NFD", word.casefold().translate(_PLAIN_LETTERS)))
+    word = word.casefold().replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")
+    return word if word.isascii() else _ACCENTS.sub("", normalize("NFD", word)).replace("œ", "oe").replace("æ", "ae")
 
 
 class Speller:
     def __init__(self, vectors: WordVectors) -> None:
         folder = build_once(vectors.folder / _INDEX, lambda folder: _write_index(vectors, folder))
-        self._table: Indices = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
+        self._table, self._starts = (np.asarray(np.load(folder / name, mmap_mode="r")) for name in _FILES)
 
     def rank(self, word: str) -> int:
         """The rank of the word's most common spelling, or -1."""
         lower = word.lower()
         rank = _look_up(self._table, lower.encode())
         return rank if rank >= 0 or lower.isascii() else _look_up(self._table, folded(word).encode())
+
+    def read(self, words: Sequence[str]) -> list[Spelling]:
+        """Most words are in the index as they stand, and one compiled pass finds those."""
+        lowers = [normalize("NFKC", word).lower() for word in words]  # NFKC undoes fancy letters such as 𝓟𝓪𝓻𝓽𝔂.
+        ranks = _look_up_plain(self._table, "\n".join([*lowers, ""]).encode(), len(words)).tolist()
+        return [
+            (folded(lower), rank) if rank >= 0 else self._respelled(lower)
+            for lower, rank in zip(lowers, ranks, strict=True)
+        ]
+
+    def _respelled(self, word: str) -> Spelling:
+        word = self.unstretched(word)
+        return folded(word), self.rank(word)
 
     def unstretched(self, word: str) -> str:
         """`paaaarty` gives `party`, `cooool` gives `cool`, and `Schifffahrt` stays."""
@@ -64,8 +83,8 @@ class Speller:
         """For a word that the model lacks: the rank of a word one edit away, else the ranks of its parts, else none."""
         if len(word) > _LONGEST_WORD:
             return []
-        ranks: list[int] = _guess(self._table, folded(word).encode(), len(word) >= _SHORTEST_TYPO).tolist()
-        return ranks
+        ranks = _guess(self._table, self._starts, folded(word).encode(), len(word) >= _SHORTEST_TYPO)
+        return list(ranks.tolist())
 
 
 def _write_index(vectors: WordVectors, folder: Path) -> None:
@@ -79,8 +98,10 @@ def _write_index(vectors: WordVectors, folder: Path) -> None:
     keys = [key.encode() for _, key, _ in entries]
     table = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int64)
     ranks = np.array([rank for _, _, rank in entries], np.int64)
-    _fill(table, b"".join(keys), offsets_of([len(key) for key in keys]), ranks)
-    np.save(folder / "table.npy", table)
+    starts = np.zeros(max(len(table) // 2, 1), np.uint8)
+    _fill(table, starts, b"".join(keys), offsets_of([len(key) for key in keys]), ranks)
+    for name, array in zip(_FILES, (table, starts), strict=True):
+        np.save(folder / name, array)
 
 
 @kernel
@@ -107,9 +128,20 @@ def _slot(table: Indices, state: int) -> tuple[int, int]:
 
 
 @kernel
-def _fill(table: Indices, keys: bytes, offsets: Indices, ranks: Indices) -> None:
+def _may_start(starts: Bits, state: int) -> bool:
+    """False if no common word starts with the letters of this hash. Most edits end here, at one cached bit."""
+    return bool((starts[(state >> 3) & (len(starts) - 1)] >> (state & 7)) & 1)
+
+
+@kernel
+def _fill(table: Indices, starts: Bits, keys: bytes, offsets: Indices, ranks: Indices) -> None:
     for number in range(len(ranks)):
-        slot, mark = _slot(table, extend_hash(_SEED, keys, offsets[number], offsets[number + 1]))
+        state = _SEED
+        for position in range(offsets[number], offsets[number + 1]):
+            state = _mix(state, keys[position])
+            if ranks[number] < _COMMON:
+                starts[(state >> 3) & (len(starts) - 1)] |= 1 << (state & 7)
+        slot, mark = _slot(table, state)
         if table[slot] < 0:
             table[slot] = mark << _RANK_BITS | ranks[number]
 
@@ -126,36 +158,61 @@ def _look_up(table: Indices, key: bytes) -> int:
 
 
 @kernel
-def _guess(table: Indices, key: bytes, may_be_typo: bool) -> Indices:
-    rank = _one_edit_away(table, key) if may_be_typo else _COMMON
-    return np.full(1, rank, np.int64) if rank < _COMMON else _parts(table, key)
+def _look_up_plain(table: Indices, lines: bytes, count: int) -> Indices:
+    """The rank of each line's word; -1 if it is not in the table, or has the same letter three times running."""
+    ranks, start, word, stretched = np.full(count, -1, np.int64), 0, 0, False
+    for at in range(len(lines)):
+        if lines[at] == _NEWLINE and word < count:
+            if not stretched:
+                ranks[word] = _rank(table, extend_hash(_SEED, lines, start, at), -1)
+            start, word, stretched = at + 1, word + 1, False
+        elif at >= start + 2 and lines[at] == lines[at - 2]:
+            two_bytes = lines[at] >= 0x80 and at >= start + 4 and lines[at] == lines[at - 4]
+            stretched = stretched or lines[at] == lines[at - 1] or two_bytes
+    return ranks
 
 
 @kernel
-def _one_edit_away(table: Indices, key: bytes) -> int:
+def _guess(table: Indices, starts: Bits, key: bytes, may_be_typo: bool) -> Indices:
+    rank = _one_edit_away(table, starts, key) if may_be_typo else _COMMON
+    return np.full(1, rank, np.int64) if rank < _COMMON else _parts(table, starts, key)
+
+
+@kernel
+def _one_edit_away(table: Indices, starts: Bits, key: bytes) -> int:
     """The most common word with one letter dropped, added, changed or swapped. People get the first letter right."""
-    size, best = len(key), _COMMON
-    before = _mix(_SEED, key[0])
-    for at in range(1, size + 1):
+    best, before = _COMMON, _mix(_SEED, key[0])
+    for at in range(1, len(key) + 1):
         for letter in range(97, 123):
             changed = _mix(before, letter)
-            best = min(best, _rank(table, extend_hash(changed, key, at, size), best))
-            best = min(best, _rank(table, extend_hash(changed, key, at + 1, size), best))
-        best = min(best, _rank(table, extend_hash(before, key, at + 1, size), best))
-        if at + 1 < size:
-            swapped = _mix(_mix(before, key[at + 1]), key[at])
-            best = min(best, _rank(table, extend_hash(swapped, key, at + 2, size), best))
-        if at < size:
+            if _may_start(starts, changed):
+                best = min(best, _ending(table, starts, changed, key, at), _ending(table, starts, changed, key, at + 1))
+        best = min(best, _ending(table, starts, before, key, at + 1))
+        if at + 1 < len(key):
+            best = min(best, _ending(table, starts, _mix(_mix(before, key[at + 1]), key[at]), key, at + 2))
+        if at < len(key):
             before = _mix(before, key[at])
+        if not _may_start(starts, before):
+            break
     return best
 
 
 @kernel
-def _parts(table: Indices, key: bytes) -> Indices:
+def _ending(table: Indices, starts: Bits, state: int, key: bytes, start: int) -> int:
+    """The rank of the word that has the letters of this hash and then `key[start:]`, or `_COMMON`."""
+    for position in range(start, len(key)):
+        state = _mix(state, key[position])
+        if not _may_start(starts, state):
+            return _COMMON
+    return _rank(table, state, _COMMON)
+
+
+@kernel
+def _parts(table: Indices, starts: Bits, key: bytes) -> Indices:
     """The split into the fewest and most common words, with a linking `s` or `n` allowed between them."""
     size = len(key)
     costs = np.full(size + 1, np.inf)  # Of the best split of the first so many letters.
-    starts, ranks = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64)
+    origins, ranks = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64)
     costs[0] = 0
     for start in range(size - 3):
         if costs[start] == np.inf:
@@ -163,6 +220,8 @@ def _parts(table: Indices, key: bytes) -> Indices:
         state = extend_hash(_SEED, key, start, start + 2)
         for end in range(start + 3, size + 1):
             state = _mix(state, key[end - 1])
+            if not _may_start(starts, state):
+                break
             rank = _rank(table, state, _COMMON)
             if rank >= (_VERY_COMMON if end - start == 3 else _COMMON):
                 continue
@@ -170,9 +229,9 @@ def _parts(table: Indices, key: bytes) -> Indices:
             linked = end + 1 < size and key[end] in _LINKS
             for following in range(end, end + (2 if linked else 1)):
                 if cost < costs[following]:
-                    costs[following], starts[following], ranks[following] = cost, start, rank
+                    costs[following], origins[following], ranks[following] = cost, start, rank
     parts, count, end = np.empty(size, np.int64), 0, size if costs[size] < np.inf else 0
     while end > 0:
-        parts[count], end = ranks[end], starts[end]
+        parts[count], end = ranks[end], origins[end]
         count += 1
     return parts[:count][::-1].copy()

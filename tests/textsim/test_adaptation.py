@@ -10,7 +10,8 @@ from textsim.assignment import Assigner
 from textsim.ridge import Design
 
 ANSWERS = [("", text) for text in TEXTS]
-SPORT = ["Snowboard", "Surfen", "Klettern", "Skateboard", "Mountainbike", "Parkour", "Tauchen", "Bungee", "Halfpipe", "Kitesurfen"]
+SPORT = ["Snowboard", "Surfen", "Klettern", "Skateboard", "Mountainbike"]
+SPORT += ["Parkour", "Tauchen", "Bungee", "Halfpipe", "Kitesurfen"]
 PLACES = ["Laax", "Bern", "Davos", "Chur", "Sommer", "Winter", "Morgen", "Abend"]
 
 

@@ -24,11 +24,12 @@ def lexicon(vectors):
         *[(word, word) for word in ("Masse", "Maße", "Busse", "Buße", "Feuer", "Poesie", "Schifffahrt")],
         ("paaaarty", "Party"),
         ("cooooool", "cool"),
+        ("sooo", "so"),
+        ("schööön", "schön"),
     ],
 )
 def test_a_spelling_finds_the_word_that_was_meant(vectors, written, meant):
-    speller = Speller(vectors)
-    assert vectors.word(speller.rank(speller.unstretched(written))) == meant
+    assert Speller(vectors).read(["xqzt", written])[1] == (folded(meant), vectors.rank(meant))
 
 
 @pytest.mark.parametrize(

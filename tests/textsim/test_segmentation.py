@@ -42,6 +42,10 @@ def test_a_mistake_names_its_key_or_milieu(tmp_path, text, named):
         read(tmp_path, f'name = "x"\n{text}')
 
 
+def test_a_language_may_name_its_region(tmp_path):
+    assert read(tmp_path, f'name = "x"\nlanguage = "DE-ch"\n{MILIEUS}').language == "de"
+
+
 def test_only_star_and_question_mark_are_special_in_contest_patterns():
     segmentation = Segmentation(name="x", contests=("travel-*", "[a]?"), milieus={"a": ("Party",)})
     covered = [segmentation.covers(name) for name in ("travel-27", "Travel-27", "[a]1", "a1")]
