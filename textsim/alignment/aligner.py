@@ -56,12 +56,15 @@ def align(
 
     sentences = [_for_comparing(sentence) for sentence in source + target]
     if measure:
-        matches = NamedMeasure(measure, preset, models, sentences, len(source)).align(mode)
+        named = NamedMeasure(measure, preset, models, sentences, len(source))
+        models.require_used(f"the measure {measure}")
+        matches = named.align(mode)
     else:
         if models.names_encoder:
             bitext = by_encoder(sentences, len(source), models.encoder, two_languages or seem_to_differ(a, b))
         else:
             bitext = by_word_vectors(sentences, len(source), models.words)
+        models.require_used("the default alignment")
         matches = align_ordered(bitext) if mode == "ordered" else align_unordered(bitext)
     return [Link(i, j, score, _joined(source, i), _joined(target, j)) for i, j, score in matches]
 

@@ -36,17 +36,8 @@ def by_word_vectors(sentences: list[str], sources: int, vectors: WordVectors) ->
     # Spelling ties inflections together, and is all there is for a name or a number.
     meanings += _SPELLING_SHARE * words.grams.of_words(meanings.shape[1])
     meanings = read_only(unit_rows(meanings))
-    texts = Texts(
-        strings=sentences,
-        vocabulary=words.spellings,
-        word_ids=ids,
-        word_offsets=offsets,
-        vectors=meanings,
-        rows=ids,
-        weights=np.ones_like(weights),  # Weighted, the top singular value would be little more than the rarest word.
-        sources=np.arange(len(ids)),
-        offsets=offsets,
-    )
+    # Unweighted: with weights, the top singular value is little more than the match of the rarest word.
+    texts = Texts.of_vectors(meanings, ids, np.ones_like(weights), offsets)
     signals = _cosines(guide, sentences) | {
         "words": WordMatch(meanings, 1.0, ids, weights, offsets),
         "spectral": PairScores(SpectralNorm(), SpectralNorm().prepare(texts), np.zeros(len(sentences), np.float32)),
