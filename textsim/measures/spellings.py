@@ -20,7 +20,9 @@ class Ngrams(Cosine):
     def _counts(self, texts: Texts) -> Bags:
         distinct, places = np.unique(texts.word_ids, return_inverse=True)
         grams = ngram_rows([folded(texts.vocabulary[word_id]) for word_id in distinct.tolist()], _BUCKETS)
+        keys, columns = np.unique(grams.indices, return_inverse=True)
+        grams = csr_array((grams.data, columns, grams.indptr), (len(distinct), len(keys)))
         weights = np.where(texts.known(), np.sqrt(np.bincount(texts.sources, texts.weights, len(places))), 1)
         words = csr_array((np.maximum(weights, _LEAST_WEIGHT), places, texts.word_offsets), (len(texts), len(distinct)))
         sums = (words @ grams).tocsc().tocsr()  # There and back sorts the columns in linear time.
-        return Bags(np.arange(_BUCKETS), indices(sums.indices), sums.data, indices(sums.indptr))
+        return Bags(indices(keys), indices(sums.indices), sums.data, indices(sums.indptr))
