@@ -52,11 +52,10 @@ def row(label: str, data: Path, names: tuple[str, ...], **options: Any) -> list[
 
 
 def hard_cases(data: Path) -> Iterator[tuple[str, str]]:
-    news, gospels = (Case.load(data, f"{name}-ordered") for name in ("news", "gospels"))
-    shuffled = Case.load(data, "news-shuffled")
-    unseen = news.of(news.gold[len(news.gold) // 2 :])
+    gospels, shuffled = Case.load(data, "gospels-ordered"), Case.load(data, "news-shuffled")
+    unseen = gospels.of(gospels.gold[1500:])
     for label, cases, in_any_order in (
-        ("news, the half that no weight was fitted on", [unseen], False),
+        ("gospels after link 1,500, which no weight was fitted on", [unseen], False),
         ("100 excerpts of it, of two to ten links", unseen.excerpts(100), False),
         ("gospels, the source without its first 1,000 links", [gospels.without(range(1000), ())], False),
         ("gospels, each side without another 400", [gospels.without(range(2000, 2400), range(2400, 2800))], False),

@@ -1,11 +1,12 @@
 """Fit the weights of textsim/alignment/constants.py by maximum likelihood: `python -m benchmarks.fit_alignment DATA`.
 
-`--neural` fits those of the sentence encoder instead, with LaBSE.
+`--neural` fits those of the sentence encoder instead, with LaBSE. `--ablation` shows what each signal adds.
 """
 
 import argparse
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,12 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from benchmarks.alignment_cases import Case
+from benchmarks.timing import print_table
 from textsim.alignment import ordered, unordered
 from textsim.alignment.aligner import TRANSLATION_ENCODER
 from textsim.alignment.bitext import Bitext
 from textsim.alignment.constants import ORDERED_WEIGHTS, SHAPE_SHARES, UNORDERED_WEIGHTS
+from textsim.alignment.gold import agreement
 from textsim.alignment.lattice import LINKS, SHAPES, probabilities
 from textsim.alignment.named import NamedMeasure
 from textsim.alignment.reading import by_encoder, by_word_vectors
@@ -26,8 +29,8 @@ Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # Weights to the negati
 Reader = Callable[[Case], Bitext]
 
 _PULL_TO_ZERO = 0.3
-# More similar is never worse; and the spectral norm stays in the blend, although the fit could do without it.
-_LEAST_WEIGHTS = {"vector": 0, "grams": 0, "words": 0, "measure": 0, "spectral": 0.3}
+# More similar is never worse.
+_LEAST_WEIGHTS = {"vector": 0, "grams": 0, "words": 0, "measure": 0, "spectral": 0}
 _LEAST_WEIGHTS["crowding"] = -4  # The assignment settles part of it, and the fit sees one source at a time.
 # The sets have few short sentences. Two that share nothing are no pair, however short.
 _GREATEST_WEIGHTS = {"one": -2}
@@ -102,13 +105,11 @@ def fit(losses: Sequence[Loss], start: dict[str, float]) -> dict[str, float]:
     return {name: round(float(weight), 2) for name, weight in zip(start, best.x, strict=True)}
 
 
-def ordered_cases(case: Case) -> list[Case]:
-    """The first half of a set, up to 800 links, in which the two sides each lack passages; and short excerpts."""
-    half = case.of(case.gold[: min(800, len(case.gold) // 2)])
-    passages = half.without(
-        [*range(100, 130), *range(400, 404), *range(600, 612)], [*range(130, 150), *range(404, 410)]
-    )
-    return [passages, *half.excerpts(40)]
+def ordered_case(data: Path, name: str, links: int) -> Case:
+    """The start of a set, with passages that one side lacks."""
+    case = Case.load(data, name)
+    no_source, no_target = [*range(100, 130), *range(400, 404), *range(600, 612)], [*range(130, 150), *range(404, 410)]
+    return case.of(case.gold[:links]).without(no_source, no_target)
 
 
 def unordered_cases(case: Case) -> list[Case]:
@@ -126,31 +127,62 @@ def report(kind: str, readers: Sequence[Reader], in_order: Sequence[Case], shuff
         print(f"{title}_WEIGHTS[{kind!r}] = {fit(losses, start)}", flush=True)
 
 
+def ablation(data: Path, read: Reader, in_order: Sequence[Case], shuffled: Sequence[Case]) -> Iterator[list[str]]:
+    """The default with some of its signals, fitted anew each time. All of them share the cheap first guess."""
+    signals = ["words", "vector", "grams", "spectral"]
+    choices = {"All four": signals} | {f"Without `{name}`": [s for s in signals if s != name] for name in signals}
+    choices |= {f"Only `{name}`": [name] for name in signals}
+    tests = [Case.load(data, f"news-{order}") for order in ("shuffled", "ordered")]
+    modes = (
+        (unordered.align_unordered, unordered_loss, shuffled, UNORDERED_WEIGHTS, dict(UNORDERED_WEIGHTS["words"])),
+        (ordered.align_ordered, ordered_loss, in_order, ORDERED_WEIGHTS, dict(ORDERED_WEIGHTS["words"])),
+    )
+    for label, kept in choices.items():
+
+        def read_some(case: Case, kept: Sequence[str] = kept) -> Bitext:
+            bitext = read(case)
+            return replace(bitext, signals={name: bitext.signals[name] for name in kept})
+
+        scores = []
+        for test, (align, make_loss, cases, table, weights) in zip(tests, modes, strict=True):
+            start = {
+                name: w for name, w in weights.items() if name.split()[0] in kept or name.split()[0] not in signals
+            }
+            table["words"] = fit([make_loss(case, read_some(case), list(start)) for case in cases], start)
+            scores.append(agreement([match[:2] for match in align(read_some(test))], test.gold))
+        yield [label, f"{scores[0].recall:.3f}", f"{scores[1].f1:.3f}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--neural", action="store_true")
+    parser.add_argument("--ablation", action="store_true")
     arguments = parser.parse_args()
-    models = Models("de", TRANSLATION_ENCODER)
-    in_order = ordered_cases(Case.load(arguments.data, "news-ordered"))
-    shuffled = unordered_cases(Case.load(arguments.data, "news-shuffled"))
+    data, models = arguments.data, Models("de", TRANSLATION_ENCODER)
+
+    def by_words(case: Case) -> Bitext:
+        return by_word_vectors(case.source + case.target, len(case.source), models.words)
 
     def by_model(two_languages: bool) -> Reader:
         return lambda case: by_encoder(case.source + case.target, len(case.source), models.encoder, two_languages)
 
-    if arguments.neural:
-        textberg = Case.load(arguments.data, "textberg-dev")
-        report("encoder", [by_model(False)], [*in_order, textberg], shuffled)
-        # The only natural alignment, and the only one of two languages, counts three times.
-        report("two languages", [by_model(True)], [*in_order[:15], *[textberg] * 3], shuffled)
-        return
-
     def by_name(name: str) -> Reader:
         return lambda case: NamedMeasure(name, "default", models, case.source + case.target, len(case.source)).bitext()
 
-    in_order += ordered_cases(Case.load(arguments.data, "gospels-ordered"))
-    shuffled += unordered_cases(Case.load(arguments.data, "john-shuffled"))
-    report("words", [lambda c: by_word_vectors(c.source + c.target, len(c.source), models.words)], in_order, shuffled)
+    in_order, shuffled = [ordered_case(data, "news-ordered", 1500)], unordered_cases(Case.load(data, "news-shuffled"))
+    if arguments.neural:
+        textberg = Case.load(data, "textberg-dev")
+        report("encoder", [by_model(False)], [*in_order, textberg], shuffled)
+        # The only natural alignment, and the only one of two languages, counts three times.
+        report("two languages", [by_model(True)], [ordered_case(data, "news-ordered", 800), *[textberg] * 3], shuffled)
+        return
+    in_order.append(ordered_case(data, "gospels-ordered", 1500))
+    shuffled += unordered_cases(Case.load(data, "john-shuffled"))
+    if arguments.ablation:
+        print_table("Signals", ["", "news-shuffled", "news-ordered"], ablation(data, by_words, in_order, shuffled))
+        return
+    report("words", [by_words], in_order, shuffled)
     report("measure", [by_name(name) for name in ("spectral-norm", "centroid", "jaccard")], in_order, shuffled)
 
 

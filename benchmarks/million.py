@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import psutil
@@ -86,7 +87,8 @@ def main(data: Path) -> None:
                 "Intake, with the publisher on the same cores",
                 f"{size / (time.perf_counter() - start):,.0f} answers/s",
             )
-            for name, figure in (intake, *measure(service, worker, size)):
+            for name, figure in chain([intake], measure(service, worker, size)):
+                print(f"{size:,}: {name}: {figure}", file=sys.stderr)
                 results.setdefault(name, []).append(figure)
     columns = ("", *(f"{size:,} answers" for size in SIZES))
     print_table(

@@ -74,12 +74,12 @@ def sample_of(rows: Iterable[Row], limit: int) -> list[Row]:
     """The distinct rows whose texts have the largest hashes, in the order of those."""
     heap: list[tuple[bytes, Row]] = []
     kept: set[Row] = set()
-    for whole in rows:
-        text = whole[1][:_CHARACTERS_READ]
+    for contest, whole, *label in rows:
+        text = whole[:_CHARACTERS_READ]
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
         if len(heap) == limit and digest < heap[0][0]:
             continue
-        row = cast(Row, (whole[0], text, *whole[2:]))
+        row = cast(Row, (contest, text, *label))
         if row not in kept:
             kept.add(row)
             heapq.heappush(heap, (digest, row))

@@ -62,11 +62,7 @@ class Assigner:
         else:
             measure = make_preset_measure(segmentation.preset, segmentation.measure, models)
             self._scorer = MeasureScorer(lists, self.lexicon, measure)
-        if models.names_encoder and "encoder" not in vars(models):
-            raise InputError(
-                f"{self.method} does not use the sentence encoder {segmentation.vectors}: "
-                "take the default preset without a measure, or the measure `encoder`"
-            )
+        models.require_used(self.method)
         self.learns, self.vectors_hash = self._scorer.learns, models.hash
         self.fitted: bytes | None = None
         if fitted is not None:

@@ -100,8 +100,8 @@ def _write_index(vectors: WordVectors, folder: Path) -> None:
     ranks = np.array([rank for _, _, rank in entries], np.int64)
     starts = np.zeros(max(len(table) // 2, 1), np.uint8)
     _fill(table, starts, b"".join(keys), offsets_of([len(key) for key in keys]), ranks)
-    for name, array in zip(_FILES, (table, starts), strict=True):
-        np.save(folder / name, array)
+    np.save(folder / _FILES[0], table)
+    np.save(folder / _FILES[1], starts)
 
 
 @kernel

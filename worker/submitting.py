@@ -10,7 +10,7 @@ from tasks.messages import MessageError, parse_translation
 from tasks.service import Service
 from tasks.streams import Message, locate
 from textsim.errors import InputError
-from worker.files.text import read_text
+from worker.aligning import read_translations
 from worker.progress import counted, note
 from worker.waiting import POLL_SECONDS, wait_for_job, warn_if_no_worker
 
@@ -19,10 +19,11 @@ def submit_translation(
     service: Service, source: Path, target: Path, options: Mapping[str, str | None], wait: bool
 ) -> None:
     """`options` are the message's further fields."""
-    given = {"source": read_text(source), "target": read_text(target)} | {k: v for k, v in options.items() if v}
-    for side in ("source", "target"):
-        if not given[side].strip():
+    texts = dict(zip(("source", "target"), read_translations(source, target), strict=True))
+    for side, text in texts.items():
+        if not text.strip():
             raise InputError(f"the {side} translation is empty: give a file with text")
+    given = texts | {name: value for name, value in options.items() if value}
     fields = {name.encode(): value.encode(errors="surrogateescape") for name, value in given.items()}
     try:
         job_id = parse_translation(Message(b"0-0", fields)).job_id

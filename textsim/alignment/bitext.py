@@ -25,7 +25,7 @@ class Level(NamedTuple):
 
     def scaled(self, scores: Floats) -> Floats:
         """0 for chance and 1 for a typical true pair."""
-        return np.clip(1 + (scores - self.match) / self.contrast, -1, 2)
+        return np.asarray(np.clip(1 + (scores - self.match) / self.contrast, -1, 2))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +71,7 @@ class Bitext:
 
 def length_mismatch(a: Floats, b: Floats) -> Floats:
     """Gale and Church's variance that grows with the length, with heavy tails for a translator who digresses."""
-    return np.log1p((a - b) ** 2 / (8 * (a + b) + 160))
+    return np.asarray(np.log1p((a - b) ** 2 / (8 * (a + b) + 160)))
 
 
 def _drawn_to(usual: float, values: Floats) -> float:

@@ -28,7 +28,7 @@ class Form:
         """`a` [i, 1, size, 1] and `b` [1, j, 1, size] number the sentences that follow each start."""
 
         def inside(values: Floats) -> Floats:
-            return values[a].cumsum(axis=2) - values[a] + values[b].cumsum(axis=3) - values[b]
+            return np.asarray(values[a].cumsum(axis=2) - values[a] + values[b].cumsum(axis=3) - values[b])
 
         sizes = np.arange(a.shape[2], dtype=np.float32)
         counts = self._counts[a].cumsum(axis=2) - self._counts[b].cumsum(axis=3)

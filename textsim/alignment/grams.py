@@ -13,7 +13,7 @@ _BUCKETS = 2**20
 
 def rarity(counts: np.ndarray, sentences: int) -> Floats:
     """The idf of what occurs in `counts` of the sentences. Nothing is common yet in a text of a few lines."""
-    return np.log((sentences + 10) / (counts + 0.5)).astype(np.float32)
+    return np.asarray(np.log((sentences + 10) / (counts + 0.5)), np.float32)
 
 
 class Grams:

@@ -38,10 +38,9 @@ def by_word_vectors(sentences: list[str], sources: int, vectors: WordVectors) ->
     meanings = read_only(unit_rows(meanings))
     # Unweighted: with weights, the top singular value is little more than the match of the rarest word.
     texts = Texts.of_vectors(meanings, ids, np.ones_like(weights), offsets)
-    signals = _cosines(guide, sentences) | {
-        "words": WordMatch(meanings, 1.0, ids, weights, offsets),
-        "spectral": PairScores(SpectralNorm(), SpectralNorm().prepare(texts), np.zeros(len(sentences), np.float32)),
-    }
+    signals = _cosines(guide, sentences)
+    signals["words"] = WordMatch(meanings, 1.0, ids, weights, offsets)
+    signals["spectral"] = PairScores(SpectralNorm(), SpectralNorm().prepare(texts), np.zeros(len(texts), np.float32))
     return Bitext(sentences=sentences, sources=sources, kind="words", signals=signals, guide=guide)
 
 
@@ -102,7 +101,8 @@ def _meanings(spellings: list[str], vectors: WordVectors) -> tuple[Floats, Float
         # The vectors of 1955 and 1956 are nearly the same, and their difference is what counts here.
         parts.append([] if not word.isalpha() else [rank] if rank >= 0 else speller.guess(word))
     ranks = np.array([rank for own in parts for rank in own], np.int64)
-    sums = weighted_sums(whitened(vectors), vectors.rows[ranks], np.ones(len(ranks)), offsets_of(list(map(len, parts))))
+    offsets = offsets_of(list(map(len, parts)))
+    sums = weighted_sums(whitened(vectors), vectors.rows[ranks], np.ones(len(ranks), np.float32), offsets)
     rarest = np.array([max(own, default=len(vectors)) + 1 for own in parts], np.float32)
     half = _HALF_WEIGHT_RANK * min(len(vectors) / 100_000, 1)
     return unit_rows(sums), (rarest + half / 2) / (rarest + half * 1.5)
@@ -146,9 +146,8 @@ def _encode(encoder: SentenceEncoder, sentences: list[str]) -> tuple[Floats, Ind
         tokens.append((own - own.mean(axis=0))[1:-1])  # What sets a token apart from the rest of its sentence.
     stacked = np.concatenate(tokens)
     # A random projection keeps cosines, and spreads a vector evenly enough over its entries to round them.
-    projection = np.linalg.qr(np.random.default_rng(0).standard_normal((stacked.shape[1], _TOKEN_COLUMNS), np.float32))[
-        0
-    ]
+    noise = np.random.default_rng(0).standard_normal((stacked.shape[1], _TOKEN_COLUMNS), np.float32)
+    projection = np.linalg.qr(noise).Q
     small = np.rint(unit_rows(stacked @ projection) * _TOKEN_NORM).clip(-127, 127).astype(np.int8)
     return np.array(vectors), np.concatenate(ids), np.array(list(map(len, ids))), small
 

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, offsets_of, ranges
+from textsim.arrays import Floats, Indices
 from textsim.compiled import kernel
 from textsim.measures.base import Measure
 
@@ -74,16 +74,10 @@ class WordMatch:
         return dict(zip(("whole", "each", "worst"), _summarise(*forward, *backward), strict=True))
 
     def _fits(self, sources: Indices, targets: Indices) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
-        (a, a_weights, a_offsets), (b, b_weights, b_offsets) = self._words(sources), self._words(targets)
+        words = self.vectors, np.float32(1 / self.norm), self.rows, self.weights, self.offsets
+        (a, a_weights, a_offsets), (b, b_weights, b_offsets) = _gather(*words, sources), _gather(*words, targets)
         forward, backward = _best_cosines(a @ b.T, a_offsets, b_offsets)
-        scale = np.float32(self.norm**-2)
-        return _fit_words(forward * scale, a_weights, a_offsets), _fit_words(backward * scale, b_weights, b_offsets)
-
-    def _words(self, sentences: Indices) -> tuple[Floats, Floats, Indices]:
-        counts = self.offsets[sentences + 1] - self.offsets[sentences]
-        entries = ranges(self.offsets[sentences], counts)
-        vectors = self.vectors.take(self.rows[entries], axis=0).astype(np.float32, copy=False)
-        return vectors, self.weights[entries], offsets_of(counts)
+        return _fit_words(forward, a_weights, a_offsets), _fit_words(backward, b_weights, b_offsets)
 
 
 @dataclass(frozen=True)
@@ -144,6 +138,24 @@ def _group_cosines(products: Floats, a_lengths: Floats, b_lengths: Floats) -> Fl
                     sums[b] += row
                     cosines[i, j, a, b] = sums[b] / (a_lengths[i, a] * b_lengths[j, b])
     return cosines
+
+
+@kernel
+def _gather(
+    vectors: np.ndarray, scale: np.float32, rows: Indices, weights: Floats, offsets: Indices, sentences: Indices
+) -> tuple[Floats, Floats, Indices]:
+    """The unit vectors, weights and offsets of the words of some sentences."""
+    ends = np.zeros(len(sentences) + 1, np.int64)
+    for place, sentence in enumerate(sentences):
+        ends[place + 1] = ends[place] + offsets[sentence + 1] - offsets[sentence]
+    own_vectors, own_weights = np.empty((ends[-1], vectors.shape[1]), np.float32), np.empty(ends[-1], np.float32)
+    for place, sentence in enumerate(sentences):
+        for word in range(ends[place], ends[place + 1]):
+            entry = offsets[sentence] + word - ends[place]
+            own_weights[word], source, target = weights[entry], vectors[rows[entry]], own_vectors[word]
+            for k in range(len(target)):
+                target[k] = scale * source[k]
+    return own_vectors, own_weights, ends
 
 
 @kernel

@@ -146,7 +146,7 @@ def _best_assignment(rows: Indices, columns: Indices, odds: np.ndarray, n: int, 
     gains = np.r_[np.ceil(odds[useful] * 100), np.zeros(n)]
     edges = np.r_[rows[useful], np.arange(n)], np.r_[columns[useful], m + np.arange(n)]
     _, partners = min_weight_full_bipartite_matching(csr_array((gains.max() + 1 - gains, edges), shape=(n, m + n)))
-    return useful[partners[rows[useful]] == columns[useful]]
+    return np.asarray(useful[partners[rows[useful]] == columns[useful]])
 
 
 @kernel

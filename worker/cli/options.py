@@ -26,6 +26,4 @@ LinkFormat = Annotated[
 ]
 SegmentationFile = Annotated[Path, typer.Option("--segmentation", "-s", help="The TOML file of milieus and keywords.")]
 Question = Annotated[str | None, typer.Option("--question", help="What the members were asked; its words count less.")]
-Examples = Annotated[
-    Path | None, typer.Option("--examples", help="Answers to learn from, with a column `milieu`.")
-]
+Examples = Annotated[Path | None, typer.Option("--examples", help="Answers to learn from, with a column `milieu`.")]
