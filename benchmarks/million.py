@@ -23,8 +23,16 @@ QUERIES = {
     "By contest and answer id": "SELECT * FROM current_assignments WHERE contest = 'contest-1' AND answer_id = '71'",
     "By answer id alone": "SELECT * FROM current_assignments WHERE answer_id = '71'",
     "One contest's shares": "SELECT * FROM contest_shares WHERE contest = 'contest-1'",
+    "The shares of a contest newer than the statistics": "SELECT * FROM contest_shares WHERE contest = 'new'",
     "All contests' shares": "SELECT * FROM contest_shares",
 }
+CAMPAIGN = """
+name = "all"
+segmentation = "five-milieus"
+milieus = ["freestyle"]
+backfill = true
+settle_minutes = 0
+"""
 
 
 def job_memory(worker: psutil.Process) -> float:
@@ -53,6 +61,9 @@ def measure(service: Rig, worker: psutil.Process, size: int) -> Iterator[tuple[s
         f"quantile = {0.2 + size / 1e7}\n" + (service.data / "load/five-milieus.toml").read_text("utf-8"), "utf-8"
     )
     service.milieu("segmentations", "apply", draft, "--draft", "--wait")
+    service.sql("VACUUM ANALYZE")
+    service.service.answers.publish(service.messages(9_000, "new"))
+    wait_until(lambda: not service.backlog())
     service.sql("CHECKPOINT")
     for name, query in QUERIES.items():
         plans = ["\n".join(row[0] for row in service.sql(f"EXPLAIN ANALYZE {query}")) for _ in range(3)]
@@ -61,7 +72,7 @@ def measure(service: Rig, worker: psutil.Process, size: int) -> Iterator[tuple[s
         yield name, f"{milliseconds:,.1f} ms" + (", scans a table" if scans else "")
 
     campaign = home / "campaign.toml"
-    campaign.write_text('name = "all"\nsegmentation = "five-milieus"\nmilieus = ["freestyle"]\nbackfill = true\n')
+    campaign.write_text(CAMPAIGN)
     commands = {
         "segmentations diff": ["segmentations", "diff"],
         "campaigns preview": ["campaigns", "preview", campaign],
@@ -73,6 +84,13 @@ def measure(service: Rig, worker: psutil.Process, size: int) -> Iterator[tuple[s
     }
     for name, arguments in commands.items():
         yield f"`{name}`", f"{service.milieu(*arguments):.1f} s"
+
+    for name in ("A backfill campaign's triggers", "The same again, with none due"):
+        service.milieu("campaigns", "apply", campaign)
+        service.sql("DELETE FROM store.turns")  # Ends the chore's rest.
+        start = time.perf_counter()
+        wait_until(lambda: service.sql("SELECT FROM store.campaigns WHERE derived_at IS NOT NULL"))
+        yield name, f"{time.perf_counter() - start:.1f} s"
 
 
 def main(data: Path) -> None:

@@ -45,7 +45,7 @@ class Rig:
         self._texts, self._numbers = load_answers(data), itertools.count()
 
     def sql(self, query: str, **parameters: object) -> Any:
-        with self.service.database.transaction() as connection:
+        with self.service.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             rows = connection.execute(text(query), parameters)
             return rows.all() if rows.returns_rows else None
 

@@ -29,7 +29,8 @@ def peer_rate(service: Rig) -> float:
         time.sleep(0.2)
         return int(service.sql("SELECT count(*) FROM plain_answers")[0][0])
 
-    with service.process(sys.executable, "-m", "celery", "-q", "-A", "benchmarks.task_each", "worker", "-c", "2"):
+    celery = [sys.executable, "-W", "ignore", "-m", "celery", "--quiet", "--app", "benchmarks.task_each"]
+    with service.process(*celery, "worker", "--concurrency", "2"):
         wait_until(stored)
         first, start = stored(), time.perf_counter()
         wait_until(lambda: stored() == PEER_ANSWERS)

@@ -28,6 +28,7 @@ def create_partition(connection: Connection, scoring_id: int) -> None:
     # Attaching, unlike CREATE ... PARTITION OF, does not wait for readers of the views.
     name = partition(scoring_id)
     connection.execute(text(f"CREATE TABLE {name} (LIKE store.assignments INCLUDING DEFAULTS)"))
+    connection.execute(text(f"ALTER TABLE {name} ALTER contest SET STATISTICS 0"))  # As the migration explains.
     connection.execute(text(f"ALTER TABLE store.assignments ATTACH PARTITION {name} FOR VALUES IN ({scoring_id:d})"))
 
 
@@ -37,7 +38,7 @@ def drop_partition(connection: Connection, scoring_id: int) -> None:
 
 def update_statistics(connection: Connection) -> None:
     """Autovacuum never analyses a partitioned table, and comes too late for a new partition."""
-    connection.execute(text("ANALYZE (SKIP_LOCKED) store.assignments (contest, answer_id, scoring_id, revision)"))
+    connection.execute(text("ANALYZE (SKIP_LOCKED) store.assignments (answer_id, scoring_id, revision)"))
 
 
 def store_assignments(connection: Connection, scoring_id: int, assignments: Sequence[NewAssignment]) -> None:

@@ -25,7 +25,7 @@ from textsim.ridge import Design
 from textsim.scores import batches_with_contests
 
 Example = tuple[str, str, int]  # Contest, text, and the milieu's number or -1 for the fallback.
-Row = TypeVar("Row", tuple[str, str], Example)
+Row = TypeVar("Row", bound=tuple[str, str] | Example)
 
 MAX_SAMPLE = 50_000
 MIN_SAMPLE = 50
@@ -74,12 +74,12 @@ def sample_of(rows: Iterable[Row], limit: int) -> list[Row]:
     """The distinct rows whose texts have the largest hashes, in the order of those."""
     heap: list[tuple[bytes, Row]] = []
     kept: set[Row] = set()
-    for contest, whole, *label in rows:
-        text = whole[:_CHARACTERS_READ]
+    for whole in rows:
+        text = whole[1][:_CHARACTERS_READ]
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
         if len(heap) == limit and digest < heap[0][0]:
             continue
-        row = cast(Row, (contest, text, *label))
+        row = cast(Row, (whole[0], text, *whole[2:]))
         if row not in kept:
             kept.add(row)
             heapq.heappush(heap, (digest, row))

@@ -13,6 +13,7 @@ from db.scorings import require_active
 from db.versions import choose_segmentation
 from textsim.errors import InputError
 from worker.files.answers import CONTEST, ID, TEXT
+from worker.files.headers import name_key
 from worker.files.tables import Table, as_read
 
 COLUMNS = ("contest", "answer_id", "text", "assigned", "best_fit", "margin", "evidence", "milieu", "key")
@@ -55,10 +56,10 @@ def import_reviews(database: Database, table: Table, segmentation: str | None) -
     with database.transaction() as connection:
         locks.take(connection, locks.Lock.SEGMENTATIONS)
         version = require_active(connection, choose_segmentation(connection, next(iter(named), None))).version
-        names = {name.casefold(): name for name in version.names} | {name: name for name in version.names}
+        names = {name_key(name): name for name in version.names} | {name: name for name in version.names}
         answers = stored_answers(connection, {verdict.key for verdict in verdicts})
         for row, _, key, fingerprint, written in verdicts:
-            milieu, answer = names.get(written) or names.get(written.casefold()), answers.get(key)
+            milieu, answer = names.get(written) or names.get(name_key(written)), answers.get(key)
             if milieu is None:
                 choice = ", ".join(version.names)
                 raise InputError(f"{table.name}, row {row}: {written!r} is none of {choice}; nothing was stored")

@@ -1,3 +1,12 @@
+-- By statistics, a contest or campaign that is newer than the last ANALYZE has one row, and a join planned for one row
+-- takes time by the square of the real number. Without statistics, all are taken to be of a middling size.
+ALTER TABLE store.answers ALTER contest SET STATISTICS 0;
+ALTER TABLE store.assignments ALTER contest SET STATISTICS 0;
+ALTER TABLE store.reviews ALTER contest SET STATISTICS 0;
+ALTER TABLE store.holds ALTER campaign SET STATISTICS 0;
+ALTER TABLE store.triggers ALTER campaign SET STATISTICS 0;
+
+
 -- Two private views hold the rules once, for every scoring. The public ones show the active scorings.
 
 CREATE VIEW store.scored_answers AS

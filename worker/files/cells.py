@@ -14,14 +14,14 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+    if isinstance(value, (date, time)):
+        return value
+    if isinstance(value, (list, tuple)):
+        return list(map(plain, value))
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, Decimal):
         return int(value) if value.as_tuple().exponent == 0 else plain(float(value))
-    if isinstance(value, date | time):
-        return value
     if isinstance(value, bytes | memoryview):
         return bytes(value).decode("utf-8", "backslashreplace")
     if hasattr(value, "dtype"):

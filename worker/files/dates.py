@@ -39,7 +39,8 @@ def configured_zone(name: str | None = None) -> ZoneInfo:
 
 def wall_clock(moment: datetime, zone: tzinfo) -> datetime:
     """What a clock in `zone` shows, for spreadsheets, which know no zones."""
-    return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
+    local = moment.astimezone(zone) if moment.tzinfo else moment
+    return datetime.combine(local.date(), local.time())  # Far quicker than `replace`.
 
 
 def parse_date(text: str, zone: tzinfo, order: Callable[[], DateOrder]) -> datetime | None:

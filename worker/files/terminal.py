@@ -20,7 +20,7 @@ _GAP = "  "
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
 
-def write_terminal_table(columns: Sequence[str], rows: Iterator[list[Any]], file: IO[str]) -> None:
+def write_terminal_table(columns: Sequence[str], rows: Iterator[Sequence[Any]], file: IO[str]) -> None:
     """On a terminal, long texts wrap. In a pipe or a file, each row is one line, for grep."""
     sample = list(islice(rows, _SAMPLE_ROWS))
     header = [_shown(column) for column in columns]

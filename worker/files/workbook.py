@@ -21,7 +21,7 @@ _SAMPLE_ROWS = 200
 _WIDEST_COLUMN = 70
 
 
-def write_workbook(columns: Sequence[str], rows: Iterator[list[Any]], file: IO[bytes]) -> None:
+def write_workbook(columns: Sequence[str], rows: Iterator[Sequence[Any]], file: IO[bytes]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet()
@@ -33,7 +33,7 @@ def write_workbook(columns: Sequence[str], rows: Iterator[list[Any]], file: IO[b
                 raise error.args[0] from None
 
 
-def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
+def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> None:
     zone = configured_zone()
     # The format "@" keeps a cell text when someone edits it.
     text_style = book.add_format({"num_format": "@", "valign": "top"})

@@ -2,10 +2,13 @@
 
 import csv
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime, tzinfo
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from types import NoneType
+from typing import Any
 
 from textsim.errors import InputError
 from worker.files.cells import as_text, plain, to_json
@@ -22,6 +25,8 @@ _FORMAT_OF_ENDING = {
     ".ndjson": "jsonl",
     ".xlsx": "xlsx",
 }
+_ROWS_AT_ONCE = 500
+_HASHABLE = {str, int, float, datetime}
 
 
 def choose_format(format: str | None, output: Path | None) -> str:
@@ -42,17 +47,18 @@ def write_table(
     format = choose_format(format, output)
     count = 0
 
-    def plain_rows() -> Iterator[list[Any]]:
+    def cells(convert: Callable[[Any], Any]) -> Iterator[Sequence[Any]]:
         nonlocal count
-        for row in rows:
-            count += 1
-            yield [value if type(value) is str else plain(value) for value in row]
+        remaining = iter(rows)
+        while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+            count += len(batch)
+            yield from zip(*(_converted(column, convert) for column in zip(*batch, strict=True)), strict=True)
 
     if format == "xlsx":
         from worker.files.workbook import write_workbook
 
         with open_output(output) as binary:
-            write_workbook(columns, plain_rows(), binary)
+            write_workbook(columns, cells(plain), binary)
         return count
 
     for_excel = format == "csv" and not is_stdout(output)
@@ -60,40 +66,41 @@ def write_table(
         if format == "table":
             from worker.files.terminal import write_terminal_table
 
-            write_terminal_table(columns, plain_rows(), file)
+            write_terminal_table(columns, cells(plain), file)
         elif format == "jsonl":
-            file.writelines(to_json(dict(zip(columns, row, strict=True))) + "\n" for row in plain_rows())
-        elif for_excel:
-            _write_excel_csv(columns, plain_rows(), file)
+            file.writelines(to_json(dict(zip(columns, row, strict=True))) + "\n" for row in cells(plain))
         else:
-            _write_plain_csv(columns, plain_rows(), file, "\t" if format == "tsv" else ",")
+            cell = partial(_excel_cell, configured_zone()) if for_excel else _program_cell
+            delimiter = ";" if for_excel else "\t" if format == "tsv" else ","
+            writer = csv.writer(file, delimiter=delimiter, lineterminator="\r\n" if for_excel else "\n")
+            writer.writerow(map(cell, columns))
+            writer.writerows(cells(cell))
     return count
 
 
-def _write_plain_csv(columns: Sequence[str], rows: Iterable[list[Any]], file: IO[str], delimiter: str) -> None:
-    def cell(value: Any) -> object:
+def _converted(column: Sequence[object], convert: Callable[[Any], Any]) -> Iterable[Any]:
+    """Most columns repeat a few values, and those are converted once. Not across types, since 1 == 1.0 == True."""
+    kinds = set(map(type, column)) - {NoneType}
+    if len(kinds) > 1 or not kinds <= _HASHABLE or len(distinct := set(column)) > len(column) / 2:
+        return map(convert, column)
+    return map({value: convert(value) for value in distinct}.__getitem__, column)
+
+
+def _program_cell(value: Any) -> object:
+    if type(value) is not str:
+        value = plain(value)
         if type(value) in (int, float):
             return value
-        return guard_formula(as_text(value).replace("\r\n", "\n").replace("\r", "\n"))
-
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(map(cell, columns))
-    writer.writerows(map(cell, row) for row in rows)
+    return guard_formula(as_text(value).replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _write_excel_csv(columns: Sequence[str], rows: Iterable[list[Any]], file: IO[str]) -> None:
-    """Semicolons and decimal commas: a German Excel reads 0.213 as 213."""
-    zone = configured_zone()
-
-    def cell(value: Any) -> object:
-        if type(value) is int:
-            return value
-        if type(value) is float:
-            return repr(value).replace(".", ",")
-        if isinstance(value, datetime):
-            return wall_clock(value, zone).isoformat(" ", "seconds")
-        return guard(as_text(value))
-
-    writer = csv.writer(file, delimiter=";")
-    writer.writerow(map(cell, columns))
-    writer.writerows(map(cell, row) for row in rows)
+def _excel_cell(zone: tzinfo, value: Any) -> object:
+    """Decimal commas: a German Excel reads 0.213 as 213."""
+    if type(value) is str:
+        return guard(value)
+    if isinstance(value, datetime):
+        return wall_clock(value, zone).isoformat(" ", "seconds")
+    value = plain(value)
+    if type(value) is float:
+        return repr(value).replace(".", ",")
+    return value if type(value) is int else guard(as_text(value))
