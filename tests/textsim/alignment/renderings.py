@@ -2,6 +2,8 @@
 
 import random
 
+import textsim
+
 PAIRS = [
     (
         "Der alte Fischer ruderte am Morgen auf den See hinaus.",
@@ -40,3 +42,12 @@ def book(count, seed=0):
     source = [draw.choices(words, k=draw.randint(6, 14)) for _ in range(count)]
     target = [[word if draw.random() < 0.7 else draw.choice(words) for word in sentence] for sentence in source]
     return [[" ".join(sentence).capitalize() + "." for sentence in side] for side in (source, target)]
+
+
+def linked(source, target, **options):
+    links = textsim.align("\n".join(source), "\n".join(target), lines=True, **options)
+    return [(link.source, link.target) for link in links]
+
+
+def one_to_one(sources, targets):
+    return [((i,), (j,)) for i, j in zip(sources, targets, strict=True)]

@@ -1,0 +1,65 @@
+import csv
+import json
+
+import pytest
+from translate.storage.tmx import tmxfile
+
+from tests.commands import milieu
+
+SOURCE = ["Party in der Disco & A <3\x0b feiern.", "=1+1 mit <b>Snowboard</b> und Ski.", "Familie und Garten."]
+TARGET = ["Party mit Disco & A <3 feiern.", "=1+1 und <b>Snowboard</b> mit Ski.", "Familie im Garten."]
+
+
+@pytest.fixture
+def align(tmp_path, vectors_file):
+    (tmp_path / "a.txt").write_text("\r\n".join(SOURCE), "utf-16")
+    (tmp_path / "b.txt").write_text("\n".join(TARGET), "utf-8")
+
+    def run(*options, command="align", status=0):
+        files = tmp_path / "a.txt", tmp_path / "b.txt"
+        return milieu(command, *files, "--lines", "--vectors", vectors_file, *options, status=status)
+
+    return run
+
+
+def test_json_lines_have_the_numbers_the_score_and_the_texts(align):
+    result = align("--format", "jsonl")
+    last = {"source": [2], "target": [2], "source_text": SOURCE[2], "target_text": TARGET[2]}
+    assert result.rows[2] == last | {"score": pytest.approx(1, abs=0.05)}
+    assert result.err == "3 links, 0 doubtful; 0 sentences without a counterpart\n"
+
+
+def test_an_independent_reader_opens_the_tmx(align, tmp_path):
+    align("-o", tmp_path / "links.tmx")
+    units = tmxfile.parsestring((tmp_path / "links.tmx").read_bytes()).units
+    expected = [(a.replace("\x0b", " "), b) for a, b in zip(SOURCE, TARGET, strict=True)]
+    assert [(unit.source, unit.target) for unit in units] == expected
+
+
+def test_text_stays_text_in_csv_and_html(align, tmp_path):
+    align("-o", tmp_path / "links.csv")
+    with (tmp_path / "links.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.DictReader(file, delimiter=";"))[1]["source_text"] == "'" + SOURCE[1]
+    page = align("--format", "html").out
+    assert "&lt;b&gt;Snowboard&lt;/b&gt;" in page
+    assert "<b>Snowboard" not in page
+
+
+def test_the_page_marks_links_that_share_a_target(align, tmp_path):
+    (tmp_path / "b.txt").write_text("\n".join(TARGET[:2]), "utf-8")
+    page = align("--format", "html", "--unordered", "--preset", "paper").out
+    assert (page.count('<tr class="doubtful">'), page.count('<tr class="sure">')) == (2, 1)
+
+
+def test_evaluate_scores_against_a_gold_file(align, tmp_path):
+    gold = [{"source": [0], "target": [0]}, {"source": [1, 2], "target": [1, 2]}]
+    (tmp_path / "gold.jsonl").write_text("\n".join(map(json.dumps, gold)), "utf-8")
+    (row,) = align("--gold", tmp_path / "gold.jsonl", "--format", "jsonl", command="evaluate").rows
+    assert row == pytest.approx({"links": 3, "gold_links": 2, "precision": 1 / 3, "recall": 1 / 2, "f1": 0.4})
+    (tmp_path / "gold.jsonl").write_text('{"source": [0], "target": [0]}\n{"source": 1}', "utf-8")
+    assert "line 2 of" in align("--gold", tmp_path / "gold.jsonl", command="evaluate", status=2).err
+
+
+def test_an_empty_translation_is_named(align, tmp_path):
+    (tmp_path / "b.txt").write_bytes(b"")
+    assert "the target is empty" in align(status=2).err
