@@ -123,8 +123,8 @@ def report(kind: str, readers: Sequence[Reader], in_order: Sequence[Case], shuff
         ("ORDERED", ordered_loss, in_order, ORDERED_WEIGHTS[kind]),
         ("UNORDERED", unordered_loss, shuffled, UNORDERED_WEIGHTS[kind]),
     ):
-        losses = [make_loss(case, read(case), list(start)) for read in readers for case in cases]
-        print(f"{title}_WEIGHTS[{kind!r}] = {fit(losses, start)}", flush=True)
+        if losses := [make_loss(case, read(case), list(start)) for read in readers for case in cases]:
+            print(f"{title}_WEIGHTS[{kind!r}] = {fit(losses, start)}", flush=True)
 
 
 def ablation(data: Path, read: Reader, in_order: Sequence[Case], shuffled: Sequence[Case]) -> Iterator[list[str]]:
@@ -175,7 +175,7 @@ def main() -> None:
         textberg = Case.load(data, "textberg-dev")
         report("encoder", [by_model(False)], [*in_order, textberg], shuffled)
         # The only natural alignment, and the only one of two languages, counts three times.
-        report("two languages", [by_model(True)], [ordered_case(data, "news-ordered", 800), *[textberg] * 3], shuffled)
+        report("two languages", [by_model(True)], [ordered_case(data, "news-ordered", 800), *[textberg] * 3], [])
         return
     in_order.append(ordered_case(data, "gospels-ordered", 1500))
     shuffled += unordered_cases(Case.load(data, "john-shuffled"))

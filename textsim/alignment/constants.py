@@ -123,16 +123,5 @@ UNORDERED_WEIGHTS: dict[str, dict[str, float]] = {
         "vector at all": 2.44,
     },
     "measure": {"one": -2.0, "length": -3.55, "root": 0.86, "measure": 7.46, "measure by root": 1.9},
-    "two languages": {
-        "one": -2.0,
-        "length": -1.77,
-        "root": -3.65,
-        "crowding": -4.0,
-        "vector": 6.12,
-        "words": 2.26,
-        "words by root": 2.17,
-        "vector by root": 3.61,
-        "words at all": 3.25,
-        "vector at all": 2.44,
-    },
 }
+UNORDERED_WEIGHTS["two languages"] = UNORDERED_WEIGHTS["encoder"]  # No shuffled set has two languages.

@@ -1,6 +1,8 @@
 """From sentences to signals: by word vectors, by a sentence encoder, or by one named measure."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,11 +48,10 @@ def by_word_vectors(sentences: list[str], sources: int, vectors: WordVectors) ->
 
 def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder, two_languages: bool) -> Bitext:
     """Each distinct sentence is encoded once. That one pass gives its vector and the vectors of its tokens."""
-    places = {sentence: place for place, sentence in enumerate(sorted(dict.fromkeys(sentences), key=len))}
-    distinct, order = list(places), np.array([places[sentence] for sentence in sentences])
-    batches = [_encode(encoder, distinct[start : start + 128]) for start in range(0, len(distinct), 128)]
-    vectors, token_ids, counts, tokens = (np.concatenate(parts) for parts in zip(*batches, strict=True))
-    del batches
+    batches = encoder.batches(set(sentences))
+    places = {sentence: place for place, sentence in enumerate(chain.from_iterable(batches))}
+    order = np.array([places[sentence] for sentence in sentences])
+    vectors, token_ids, counts, tokens = map(np.concatenate, zip(*(_encode(encoder, b) for b in batches), strict=True))
     guide = _guide(vectors[order], _Words(sentences), sources)
     rows = np.concatenate([np.arange(start, end) for start, end in _spans(offsets_of(counts))[order]])
     offsets = offsets_of(counts[order])
@@ -145,11 +146,14 @@ def _encode(encoder: SentenceEncoder, sentences: list[str]) -> tuple[Floats, Ind
         ids.append(output["input_ids"][present].cpu().numpy()[1:-1])  # Without the start and end marks.
         tokens.append((own - own.mean(axis=0))[1:-1])  # What sets a token apart from the rest of its sentence.
     stacked = np.concatenate(tokens)
-    # A random projection keeps cosines, and spreads a vector evenly enough over its entries to round them.
-    noise = np.random.default_rng(0).standard_normal((stacked.shape[1], _TOKEN_COLUMNS), np.float32)
-    projection = np.linalg.qr(noise).Q
-    small = np.rint(unit_rows(stacked @ projection) * _TOKEN_NORM).clip(-127, 127).astype(np.int8)
+    small = np.rint(unit_rows(stacked @ _projection(stacked.shape[1])) * _TOKEN_NORM).clip(-127, 127).astype(np.int8)
     return np.array(vectors), np.concatenate(ids), np.array(list(map(len, ids))), small
+
+
+@cache
+def _projection(dimensions: int) -> Floats:
+    """A random one keeps cosines, and spreads a vector evenly enough over its entries to round them."""
+    return np.linalg.qr(np.random.default_rng(0).standard_normal((dimensions, _TOKEN_COLUMNS), np.float32)).Q
 
 
 def _guide(vectors: Floats, words: _Words, sources: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import pairwise
@@ -15,6 +15,7 @@ from textsim.arrays import Floats, unit_rows
 from textsim.errors import InputError
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_BATCH = 32
 
 
 def require_neural(purpose: str) -> None:
@@ -52,13 +53,27 @@ class SentenceEncoder:
         A text longer than the model's window is not cut off: its vector is the mean of its pieces' vectors.
         """
         pieces = {string: self._pieces(string) for string in set(strings) if any(map(str.isalnum, string))}
-        places = {piece: place for place, piece in enumerate(sorted({p for own in pieces.values() for p in own}))}
-        encoded = self.model.encode(list(places) or [""], show_progress_bar=False, normalize_embeddings=True)
-        vectors = np.zeros((len(strings), encoded.shape[1]), np.float32)
+        encoded: dict[str, Floats] = {}
+        for batch in self.batches({piece for own in pieces.values() for piece in own}):
+            rows = self.model.encode(batch, show_progress_bar=False, normalize_embeddings=True)
+            encoded.update(zip(batch, rows, strict=True))
+        vectors = np.zeros((len(strings), self._dimensions), np.float32)
         for vector, string in zip(vectors, strings, strict=True):
             for piece in pieces.get(string, ()):
-                vector += len(piece) * encoded[places[piece]]
+                vector += len(piece) * encoded[piece]
         return unit_rows(vectors)
+
+    def batches(self, strings: Iterable[str]) -> list[list[str]]:
+        """Of about equally many tokens each. The library sorts by characters, which leaves much padding to compute."""
+        ordered = sorted(strings)
+        if len(ordered) > _BATCH:
+            sizes = map(len, self.model.tokenizer(ordered, verbose=False)["input_ids"])
+            ordered = [string for _, string in sorted(zip(sizes, ordered, strict=True))]
+        return [ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH)]
+
+    @cached_property
+    def _dimensions(self) -> int:
+        return len(self.model.encode("", show_progress_bar=False))
 
     def _pieces(self, string: str) -> list[str]:
         """The text in equal parts that fit the window."""

@@ -51,7 +51,9 @@ def test_unrelated_texts_are_not_passed_off_as_translations(german):
     assert all(link.score is None or link.score < 0.6 for link in links)
 
 
-_LINES = st.lists(st.sampled_from([*SOURCE[:4], *TARGET[:4], "", "* * *", "1984", "Party", "👍", "x" * 300]), max_size=12)
+_LINES = st.lists(
+    st.sampled_from([*SOURCE[:4], *TARGET[:4], "", "* * *", "1984", "Party", "👍", "x" * 300]), max_size=12
+)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
