@@ -133,6 +133,15 @@ def hard_cases(sets: dict[str, Case]) -> Iterable[list[str]]:
         yield [name, *cells]
 
 
+def later_answers(case: Case) -> str:
+    """The share below the threshold among the answers that were fitted on, and among the fifth that came later."""
+    is_later = np.random.default_rng(0).random(len(case)) >= 0.8
+    seen = case.select(np.flatnonzero(~is_later))
+    best = assigner(case).fit(zip(seen.contests, seen.texts, strict=True)).score(case.texts, case.contests).score
+    is_low = best < np.nanquantile(best, 0.1)
+    return f"{is_low[~is_later].mean():.0%}, {is_low[is_later].mean():.0%}"
+
+
 def leaks_and_lengths(posts: Case) -> Iterable[list[object]]:
     sample, question = posts.select(np.arange(600)), "Was erlebst du mit diesen Sneakers, deinen neuen Schuhen?"
     leaked = replace(sample, texts=[f"{text} Sneakers Schuhe" for text in sample.texts])
@@ -196,6 +205,7 @@ def main() -> None:
     }
     compare("Ablation", sets, {name: partial(from_keywords, method) for name, method in steps.items()})
     print_table("Hard cases: not adapted → adapted", ["", *sets], hard_cases(sets))
+    print_table("Below the threshold: fitted on, later", list(sets), [list(map(later_answers, sets.values()))])
 
     texts = [row["text"] for row in read_rows(arguments.data / "load" / "citizen-posts.csv")]
     posts = Case(sets["youth"].segmentation, texts, [""] * len(texts), np.zeros(len(texts), np.int64))

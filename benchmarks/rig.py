@@ -21,8 +21,6 @@ from tasks.settings import Settings
 from worker.local.servers import LocalServers, local_servers
 from worker.processes.worker import child_environment, module_command
 
-CONTESTS = 100
-
 
 def wait_until(condition: Callable[[], object], seconds: float = 900) -> None:
     end = time.monotonic() + seconds
@@ -43,6 +41,7 @@ class Rig:
         self.servers, self.service, self.data = servers, servers.service, data
         self.environment = child_environment(self.service.settings)
         self._texts, self._numbers = load_answers(data), itertools.count()
+        self.open_contests = 10
 
     def sql(self, query: str, **parameters: object) -> Any:
         with self.service.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
@@ -57,10 +56,10 @@ class Rig:
         return time.perf_counter() - start
 
     def messages(self, count: int, contest: str | None = None) -> list[dict[str, str]]:
-        """New answers of 20 words. Ten contests are open at a time, and a member answers about four times."""
+        """New answers of 20 words. Contests close after each 100,000, and there are 250,000 members."""
         return [
             {
-                "contest": contest or f"contest-{(number // 100_000 * 10 + number % 10) % CONTESTS}",
+                "contest": contest or f"contest-{number // 100_000 * self.open_contests + number % self.open_contests}",
                 "answer_id": str(number),
                 "member": f"m{number * 7919 % 250_007}",
                 "text": self._texts[number % len(self._texts)],

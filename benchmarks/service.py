@@ -12,11 +12,19 @@ from pathlib import Path
 import psutil
 
 from benchmarks import task_each
+from benchmarks.alignment_cases import Case
 from benchmarks.rig import Rig, cpu_time, percentiles, rig, wait_until
 from benchmarks.timing import print_table
 
 ANSWERS = 200_000
 PEER_ANSWERS = 8_000
+RUNS = (  # Preset, workers, concurrency, and contests that are open at a time.
+    ("paper", 1, 2, 10),
+    ("default", 1, 2, 1000),
+    ("default", 1, 2, 10),
+    ("default", 1, 1, 10),
+    ("default", 2, 1, 10),
+)
 
 
 def peer_rate(service: Rig) -> float:
@@ -55,7 +63,8 @@ def drain(service: Rig, workers: int, concurrency: int) -> tuple[float, list[flo
 def throughput(service: Rig) -> Iterator[tuple[str, ...]]:
     peer = peer_rate(service)
     yield "A Celery task for each answer that only inserts a row, 2 processes", f"{peer:,.0f}", "1×", "", "", ""
-    for preset, workers, concurrency in (("paper", 1, 2), ("default", 1, 2), ("default", 1, 1), ("default", 2, 1)):
+    for preset, workers, concurrency, contests in RUNS:
+        service.open_contests = contests
         file = service.service.settings.home / "segmentation.toml"
         file.write_text(
             f'preset = "{preset}"\n' + (service.data / "load/five-milieus.toml").read_text("utf-8"), "utf-8"
@@ -67,7 +76,7 @@ def throughput(service: Rig) -> Iterator[tuple[str, ...]]:
             service.milieu("segmentations", "apply", file, "--wait")
         rate, costs = drain(service, workers, concurrency)
         assert service.sql("SELECT count(*) FROM current_assignments") == [(20_000 + ANSWERS,)]
-        name = f"Preset `{preset}`, {workers} × `milieu worker --concurrency {concurrency}`"
+        name = f"Preset `{preset}`, {workers} × `milieu worker --concurrency {concurrency}`, {contests:,} contests"
         yield name, f"{rate:,.0f}", f"{rate / peer:.1f}×", *(f"{cost * 1e6:.0f}" for cost in costs)
 
 
@@ -76,6 +85,15 @@ def latency(service: Rig) -> Iterator[tuple[str, ...]]:
         end = time.monotonic() + seconds
         seen = service.latencies(rate, lambda end=end: time.monotonic() < end)
         yield name, f"{len(seen):,}", *percentiles(seen)
+
+    # The paper's matching of all pairs makes a job that outlasts its lease.
+    source, target = Case.load(service.data, "gospels-ordered").texts
+    options = {"lines": "1", "mode": "unordered", "preset": "paper"}
+    service.service.translations.publish([{"job_id": "book", "source": source, "target": target} | options])
+    start, done = time.monotonic(), "SELECT FROM job_status WHERE job_id = 'book' AND finished_at IS NOT NULL"
+    seen = service.latencies(1000, lambda: not service.sql(done))
+    assert service.sql("SELECT count(*) FROM aligned_sentences") == [(source.count("\n") + 1,)]
+    yield f"The same during an alignment of {time.monotonic() - start:.0f} s", f"{len(seen):,}", *percentiles(seen)
 
 
 def footprint(service: Rig, worker: psutil.Process) -> Iterator[tuple[str, str]]:

@@ -2,10 +2,12 @@
 
 import math
 import re
+from typing import IO
 
 from charset_normalizer import from_bytes
 
 from textsim.errors import InputError
+from textsim.limits import MAX_READ_AT_ONCE
 
 # Among all code pages, short German text is often taken for Czech or Turkish.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -28,3 +30,11 @@ def find_encoding(data: bytes, name: object) -> str:
 def decode(data: bytes, name: object) -> str:
     """The text of a file, without its byte-order mark."""
     return data.decode(find_encoding(data, name))
+
+
+def read_whole(file: IO[bytes], name: object) -> str:
+    """The text of a file, with every kind of line end as a line feed."""
+    data = file.read(MAX_READ_AT_ONCE + 1)
+    if len(data) > MAX_READ_AT_ONCE:
+        raise InputError(f"{name} is over the limit of {MAX_READ_AT_ONCE // 10**6} MB for such a file: split it")
+    return decode(data, name).replace("\r\n", "\n").replace("\r", "\n")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 import sentencex
 
@@ -26,15 +25,18 @@ _COUNTED_NOUN = re.compile(r"(?<=\d\.) (?:Jahrhundert|Jahrtausend|Jh\b)")
 
 def split_sentences(text: str, language: str = "de") -> list[str]:
     """The sentences of a text, with runs of white space as single spaces. An empty line always ends a sentence."""
+    return list(each_sentence(text, language))
+
+
+def each_sentence(text: str, language: str) -> Iterator[str]:
     language = re.split("[-_]", language)[0].lower()
-    sentences = []
     for paragraph in _paragraphs(text):
-        cuts = [0]
+        start = 0
         for end in _proposed_ends(paragraph, language):
-            if end > cuts[-1] and _ends_sentence(paragraph, cuts[-1], end, language):
-                cuts.append(end)
-        sentences += [paragraph[start:end].strip() for start, end in pairwise([*cuts, len(paragraph)])]
-    return sentences
+            if end > start and _ends_sentence(paragraph, start, end, language):
+                yield paragraph[start:end].strip()
+                start = end
+        yield paragraph[start:].strip()
 
 
 def _paragraphs(text: str) -> Iterator[str]:

@@ -14,13 +14,13 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_model(path: Path | str, model: type[Model]) -> Model:
-    from textsim.decoding import decode
+    from textsim.decoding import read_whole
 
     try:
-        text = decode(Path(path).read_bytes(), path)
+        with Path(path).open("rb") as file:
+            text = read_whole(file, path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
         return validated(tomllib.loads(text), model, path)
     except tomllib.TOMLDecodeError as error:

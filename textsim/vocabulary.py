@@ -40,11 +40,12 @@ def _number(
     """Also returns the new words, each after a space, and the table, which may have grown."""
     ids, offsets = np.empty(len(codes) // 2, np.int64), np.zeros(len(bounds), np.int64)
     new, words, new_letters = np.empty(len(codes), np.uint32), 0, 0
-    for text in range(len(bounds) - 1):
-        at, end = bounds[text], bounds[text + 1]
-        while 2 * count + (end - at) > len(table):  # Stays half empty, even if all this text's words are new.
+    text = at = 0
+    while text < len(bounds) - 1:
+        if 2 * count >= len(table):  # Out here, because replacing an array slows the loop that does it.
             table = _doubled(table)
-        while at < end:
+        end = bounds[text + 1]
+        while at < end and 2 * count < len(table):
             start, state = at, np.uint64(seed)
             while at < end and is_letter[codes[np.uint64(at)]]:
                 state = (state ^ codes[np.uint64(at)]) * np.uint64(0x9E3779B97F4A7C15)
@@ -63,7 +64,9 @@ def _number(
                 ids[words] = table[slot, 1]
                 words += 1
             at += 1
-        offsets[text + 1] = words
+        if at >= end:
+            text, at = text + 1, end
+            offsets[text] = words
     return ids[:words].copy(), offsets, new[:new_letters], table
 
 

@@ -1,6 +1,5 @@
 """Aligning two files without a server, and scoring the links against a gold file."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ import textsim
 from textsim.alignment.gold import Agreement, Pair, agreement, parse_gold
 from textsim.alignment.links import Link
 from textsim.errors import InputError
-from textsim.limits import MAX_TRANSLATION_BYTES
 from worker.files.links import choose_link_format, summary, write_links
 from worker.files.text import STDIN, name_of, read_text
 from worker.files.writing import choose_format, write_table
@@ -66,10 +64,6 @@ def evaluate_links(
 def read_translations(source: Path, target: Path) -> tuple[str, str]:
     if str(source) == str(target) == STDIN:
         raise InputError("only one translation can come from standard input: name a file for the other")
-    for side, path in (("source", source), ("target", target)):
-        # Twice the limit, because UTF-16 takes that much. The exact check follows on the text.
-        if os.path.isfile(path) and path.stat().st_size > 2 * MAX_TRANSLATION_BYTES + 2:  # noqa: PTH113 (never raises)
-            raise InputError(f"the {side} is over the limit of {MAX_TRANSLATION_BYTES // 10**6} MB: align it in parts")
     return read_text(source), read_text(target)
 
 

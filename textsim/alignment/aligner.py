@@ -1,6 +1,7 @@
 """`align`: from two texts to their links."""
 
 import re
+from itertools import islice
 from unicodedata import normalize
 
 from textsim.alignment.languages import primary, require_one_language, seem_to_differ
@@ -13,7 +14,7 @@ from textsim.errors import InputError
 from textsim.limits import MAX_TRANSLATION_BYTES
 from textsim.measures.names import check_measure
 from textsim.presets import PRESETS
-from textsim.sentences import split_sentences
+from textsim.sentences import each_sentence
 from textsim.vectors.encoder import require_neural
 from textsim.vectors.models import Models
 
@@ -87,7 +88,8 @@ def _sentences(text: str, side: str, lines: bool, language: str) -> list[str]:
     if not text.strip():
         raise InputError(f"the {side} is empty: give two texts with at least one sentence each")
     # An empty line keeps its number, so that the numbers are those of the file's lines.
-    sentences = [s.strip() for s in re.split("\r\n?|\n", text.rstrip())] if lines else split_sentences(text, language)
+    found = re.split("\r\n?|\n", text.rstrip(), maxsplit=MAX_SENTENCES) if lines else each_sentence(text, language)
+    sentences = [sentence.strip() for sentence in islice(found, MAX_SENTENCES + 1)]
     if len(sentences) > MAX_SENTENCES:
         raise InputError(f"the {side} is over the limit of {MAX_SENTENCES:,} sentences: align it in parts")
     return sentences

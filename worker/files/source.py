@@ -10,12 +10,13 @@ import tempfile
 import weakref
 from collections import deque
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from textsim.decoding import find_encoding
 from textsim.errors import InputError
+from textsim.limits import MAX_READ_AT_ONCE
 from worker.files.cells import as_text
 from worker.files.text import STDIN, name_of, open_bytes
 
@@ -65,13 +66,17 @@ class Source:
         with self.path.open("rb") as file:
             while (sample := file.read(_SAMPLE_BYTES)).isascii() and file.peek(1):
                 pass
-            return find_encoding(sample + file.readline(), self.name)
+            return find_encoding(sample + file.readline(MAX_READ_AT_ONCE), self.name)
 
     def lines(self) -> Iterator[str]:
         """Bytes that do not fit the encoding come as lone surrogates, for which their row is refused."""
         try:
             with self.path.open(encoding=self._encoding, errors="surrogateescape") as file:
-                yield from file
+                for number, line in enumerate(iter(partial(file.readline, MAX_READ_AT_ONCE), ""), start=1):
+                    if len(line) == MAX_READ_AT_ONCE:
+                        limit = f"the limit of {MAX_READ_AT_ONCE:,} characters"
+                        raise InputError(f"line {number} of {self.name} is past {limit}: remove it, or split it up")
+                    yield line
         except UnicodeDecodeError:
             raise InputError(f"{self.name} is damaged or cut off: export it again") from None
 

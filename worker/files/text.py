@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import IO
 
-from textsim.decoding import decode
+from textsim.decoding import read_whole
 from textsim.errors import InputError
 
 STDIN = "-"
@@ -24,7 +24,5 @@ def open_bytes(path: Path | str) -> IO[bytes]:
 
 
 def read_text(path: Path | str) -> str:
-    """The whole text of a file, with every kind of line end as a line feed."""
     with open_bytes(path) as file:
-        text = decode(file.read(), name_of(path))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return read_whole(file, name_of(path))

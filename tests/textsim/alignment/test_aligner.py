@@ -32,9 +32,7 @@ def test_any_measure_finds_the_links_and_scores_them_as_similarity_does(tiny_fil
 @pytest.mark.parametrize("mode", ["ordered", "unordered"])
 def test_two_languages_are_aligned_by_an_encoder_that_sees_each_sentence_once(encoder, monkeypatch, mode):
     seen, encode = [], encoder.model.encode
-    monkeypatch.setattr(
-        encoder.model, "encode", lambda batch, **options: seen.extend(batch) or encode(batch, **options)
-    )
+    monkeypatch.setattr(encoder.model, "encode", lambda batch, **more: seen.extend(batch) or encode(batch, **more))
     monkeypatch.setattr(encoders, "_load", lambda name: encoder.model)
     found = linked(SOURCE[:6], FRENCH, mode=mode, target_language="fr", vectors=encoder.name)
     assert found == one_to_one(range(6), range(6))
