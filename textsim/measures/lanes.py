@@ -94,6 +94,15 @@ def store(builder: Any, data: Any, position: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, data, position), align=4)
 
 
+@_operation(types.none)
+def prefetch(builder: Any, data: Any, position: Any) -> None:
+    """Have the floats from a flat position on brought into the cache, without waiting for them."""
+    address, number = builder.gep(data, [position]), ir.IntType(32)
+    signature = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [address, number(0), number(2), number(1)])  # To read, into the second level, as data.
+
+
 @_operation(_LANES)
 def spread(builder: Any, value: Any) -> Any:
     """One float in every lane."""

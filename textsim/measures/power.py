@@ -13,6 +13,7 @@ from textsim.measures.lanes import (
     maximum,
     multiply,
     multiply_add,
+    prefetch,
     spread,
     store,
     total,
@@ -194,6 +195,10 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
         first, end = a_offsets[a_texts[pair]], a_offsets[a_texts[pair] + 1]
         b_first, b_end = b_offsets[b_texts[pair]], b_offsets[b_texts[pair] + 1]
         count, width = end - first, padded(b_end - b_first)
+        following = a_texts[min(pair + 1, len(a_texts) - 1)]  # Waiting for its rows would take as long as the products.
+        for row in a_rows[a_offsets[following] : a_offsets[following + 1]]:
+            for k in range(row * a_vectors.shape[1], (row + 1) * a_vectors.shape[1], WIDTH):
+                prefetch(a_vectors, k)
         fill_products(a_vectors, a_rows[first:end], b_vectors, b_rows[b_first:b_end], table, width, same)
         for i in range(count):
             starts[i] = i * width
