@@ -92,7 +92,7 @@ def _load(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
     try:
         # What has been downloaded is used as it is, so that a worker starts offline and a model never changes unasked.
         return SentenceTransformer(name, local_files_only=True)
