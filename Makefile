@@ -30,5 +30,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[test,neural]' --no-compile
+	$(INSTALL) '.[test,neural]'
 	touch $@ .venv/installed
