@@ -14,12 +14,12 @@ from sklearn.metrics import f1_score
 from benchmarks import accuracy_cases as cases
 from benchmarks.accuracy_cases import PUBLIC, Case
 from benchmarks.timing import print_table, read_rows
-from textsim.adaptation import adapt
-from textsim.arrays import Floats, Indices, unit_rows
-from textsim.assignment import Assigner
-from textsim.blend import Blend, Recipe
-from textsim.informal import InformalLexicon
-from textsim.scores import Scores
+from textsim.assignment.assigner import Assigner
+from textsim.assignment.default.adaptation import adapt
+from textsim.assignment.default.scorer import DefaultScorer, Recipe
+from textsim.assignment.scores import Scores
+from textsim.kernels.arrays import Floats, Indices, unit_rows
+from textsim.lexicons.informal import InformalLexicon
 from textsim.vectors.encoder import DEFAULT_ENCODER, SentenceEncoder
 from textsim.vectors.models import Models
 
@@ -63,10 +63,10 @@ def variant(case: Case, *, adapting: bool, whitening: bool = True, **weights: fl
     lexicon = InformalLexicon(vectors, "de", [keyword for keywords in lists for keyword in keywords])
     if not whitening:
         lexicon.matrix = vectors.matrix
-    blend = Blend(lists, lexicon, recipe=Recipe(**weights))
+    scorer = DefaultScorer(lists, lexicon, recipe=Recipe(**weights))
     if adapting:
-        blend = blend.using(adapt(blend, zip(case.contests, case.texts, strict=True), (), {}))
-    return blend.score(case.texts, case.contests, {}).best
+        scorer = scorer.using(adapt(scorer, zip(case.contests, case.texts, strict=True), (), {}))
+    return scorer.score(case.texts, case.contests, {}).best
 
 
 def ngram_regression(examples: Case, case: Case) -> Indices:

@@ -8,10 +8,9 @@ from typing import Self
 import numpy as np
 
 from benchmarks.timing import read_rows
-from textsim.arrays import Indices
+from textsim.kernels.arrays import Indices
 from textsim.segmentation import Segmentation
-from textsim.spelling import folded
-from textsim.words import words_of
+from textsim.text.words import folded, words_of
 
 PUBLIC = ("sib200", "xsid", "xsid-swiss", "10kgnad")
 _YOUTH = Path(__file__).parent / "youth"

@@ -21,8 +21,8 @@ import textsim
 from benchmarks.alignment_cases import Case
 from benchmarks.timing import cpu_seconds, print_table, read_rows
 from textsim.alignment.aligner import TRANSLATION_ENCODER
-from textsim.alignment.gold import agreement
-from textsim.lexicon import Lexicon
+from textsim.evaluation.gold import score_alignment
+from textsim.lexicons.exact import Lexicon
 from textsim.measures.spectral import SpectralNorm
 from textsim.vectors.encoder import DEFAULT_ENCODER, SentenceEncoder
 from textsim.vectors.models import Models
@@ -42,7 +42,7 @@ def run(case: Case, shuffled: bool, **options: Any) -> tuple[float, float]:
     start = time.process_time()
     links = textsim.align(*case.texts, lines=True, mode="unordered" if shuffled else "ordered", **options)
     seconds = time.process_time() - start
-    found = agreement([(link.source, link.target) for link in links], case.gold)
+    found = score_alignment([(link.source, link.target) for link in links], case.gold)
     return found.recall if shuffled else found.f1, seconds
 
 
@@ -71,7 +71,7 @@ def hard_cases(data: Path) -> Iterator[tuple[str, str]]:
             links = textsim.align(*case.texts, lines=True, mode="unordered" if in_any_order else "ordered")
             for pairs, into in (([(link.source, link.target) for link in links], found), (case.gold, gold)):
                 into += [tuple(tuple(n + 10_000 * number for n in side) for side in pair) for pair in pairs]
-        yield label, f"{agreement(found, gold).f1:.3f}"
+        yield label, f"{score_alignment(found, gold).f1:.3f}"
 
 
 def against_minilm(data: Path) -> Iterator[tuple[str, ...]]:
@@ -86,7 +86,7 @@ def against_minilm(data: Path) -> Iterator[tuple[str, ...]]:
         )
         theirs = time.process_time() - start
         score, ours = run(case, shuffled)
-        peer = f"{agreement(found, case.gold).recall:.3f}" if shuffled else "encoding only"
+        peer = f"{score_alignment(found, case.gold).recall:.3f}" if shuffled else "encoding only"
         yield name, f"{peer} ({theirs:.1f} s)", f"{score:.3f} ({ours:.2f} s)", f"{theirs / ours:.0f}×"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from textsim.alignment.gold import Pair, parse_gold
+from textsim.evaluation.gold import Pair, parse_gold
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from textsim.alignment import ordered, unordered
 from textsim.alignment.aligner import TRANSLATION_ENCODER
 from textsim.alignment.bitext import Bitext
 from textsim.alignment.constants import ORDERED_WEIGHTS, SHAPE_SHARES, UNORDERED_WEIGHTS
-from textsim.alignment.gold import agreement
 from textsim.alignment.lattice import LINKS, SHAPES, probabilities
 from textsim.alignment.named import NamedMeasure
 from textsim.alignment.reading import by_encoder, by_word_vectors
+from textsim.evaluation.gold import score_alignment
 from textsim.vectors.models import Models
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # Weights to the negative log-likelihood and its gradient.
@@ -38,7 +38,7 @@ _GOLD_BONUS = 40  # Confines the paths to the gold links, and still lets them pa
 
 
 def ordered_loss(case: Case, bitext: Bitext, names: Sequence[str]) -> Loss:
-    evidence = ordered.Evidence(bitext)
+    evidence = ordered.StepFeatures(bitext)
     first, end, base = layout = evidence.corridor.arrays
     terms = np.zeros((evidence.corridor.offsets[-1], len(SHAPES), len(names)), np.float32)
     for cells, link_terms, gap_terms in evidence.tiles():
@@ -74,7 +74,7 @@ def unordered_loss(case: Case, bitext: Bitext, names: Sequence[str]) -> Loss:
     """Each source chooses among its candidates and staying alone."""
     n, m = bitext.sources, bitext.targets
     rows, columns, mutual = unordered.candidates(bitext, np.arange(n), n + np.arange(m), None)
-    found = unordered.Evidence(bitext, rows[mutual], n + columns[mutual]).terms(rows, n + columns)
+    found = unordered.PairFeatures(bitext, rows[mutual], n + columns[mutual]).terms(rows, n + columns)
     partners = {source[0]: case.target[target[0]] for source, target in case.gold if source and target}
     slots = 1 + np.arange(len(rows)) - np.searchsorted(rows, rows)
     terms, priors = np.zeros((n, slots.max() + 1, len(names))), np.full((n, slots.max() + 1), -np.inf)
@@ -149,7 +149,7 @@ def ablation(data: Path, read: Reader, in_order: Sequence[Case], shuffled: Seque
                 name: w for name, w in weights.items() if name.split()[0] in kept or name.split()[0] not in signals
             }
             table["words"] = fit([make_loss(case, read_some(case), list(start)) for case in cases], start)
-            scores.append(agreement([match[:2] for match in align(read_some(test))], test.gold))
+            scores.append(score_alignment([match[:2] for match in align(read_some(test))], test.gold))
         yield [label, f"{scores[0].recall:.3f}", f"{scores[1].f1:.3f}"]
 
 

@@ -23,11 +23,11 @@ from benchmarks import formulas
 from benchmarks.alignment_cases import Case
 from benchmarks.timing import cpu_seconds, print_table, read_rows
 from textsim import Assigner, Comparer, Segmentation
-from textsim.crossvalidation import FEW_LABELS, cross_validate
-from textsim.lexicon import Lexicon
-from textsim.measures.idf import find_keys, word_keys
-from textsim.measures.names import MEASURES
-from textsim.sentences import split_sentences
+from textsim.evaluation.crossvalidation import FEW_LABELS, cross_validate
+from textsim.lexicons.exact import Lexicon
+from textsim.measures.registry import MEASURES
+from textsim.text.counts import find_keys, word_keys
+from textsim.text.sentences import split_sentences
 from textsim.vectors.esa import EsaIndex
 from textsim.vectors.models import Models
 from textsim.vectors.names import ENDINGS

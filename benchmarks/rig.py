@@ -16,7 +16,7 @@ from sqlalchemy import text
 
 from benchmarks.timing import load_answers
 from migrations import upgrade
-from tasks.presence import Pool, present
+from tasks.queue.presence import Pool, present
 from tasks.settings import Settings
 from worker.local.servers import LocalServers, local_servers
 from worker.processes.worker import child_environment, module_command

@@ -1,1 +1,4 @@
 """The Celery app and its jobs."""
+
+# Here and not in `settings`, which is too slow to import for commands that only read a file.
+DEFAULT_TIMEZONE = "Europe/Zurich"

@@ -12,9 +12,9 @@ from celery import Celery
 
 from db import rescorings
 from tasks import chores, webhooks
-from tasks.consumer import SHIFT
 from tasks.intake import Intake
 from tasks.jobs import JobRunner
+from tasks.queue.consumer import SHIFT
 from tasks.rescoring import RELEASE
 from tasks.service import Service, describe, is_outage
 from tasks.settings import read_settings

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator
 
 from db.campaigns import CampaignRules
 from db.connection import like_patterns
-from textsim.errors import InputError
-from textsim.tomlfile import read_model
+from textsim import InputError
+from textsim.files import read_model
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 

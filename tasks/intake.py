@@ -18,11 +18,11 @@ from db.rescorings import queue_chunks
 from db.scorings import StoredScoring, active_scorings
 from db.thresholds import mark_stale
 from tasks import metrics
-from tasks.consumer import Consumer, Refusal
-from tasks.messages import AnswerMessage, MessageError, parse_answer
+from tasks.queue.consumer import Consumer, Refusal
+from tasks.queue.messages import AnswerMessage, MessageError, parse_answer
+from tasks.queue.streams import Message
 from tasks.scorers import Scored, Scorers, VectorsError, score
 from tasks.service import Service
-from tasks.streams import Message
 from textsim import Segmentation
 
 

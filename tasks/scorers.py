@@ -11,8 +11,7 @@ from db.assignments import NewAssignment
 from db.connection import Database
 from db.scorings import StoredScoring, read_fitted
 from db.versions import StoredVersion
-from textsim import Segmentation
-from textsim.assignment import Assigner, Scores
+from textsim import Assigner, Scores, Segmentation
 
 log = logging.getLogger(__name__)
 

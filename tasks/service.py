@@ -6,9 +6,9 @@ from redis.retry import Retry
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from db.connection import Database
+from tasks.queue.streams import Stream
 from tasks.settings import Settings
-from tasks.streams import Stream
-from textsim.errors import InputError
+from textsim import InputError
 
 _BAD_VALUE_CLASSES = ("22", "54")  # SQLSTATE: data exception, program limit exceeded.
 

@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from textsim.errors import InputError
+from tasks import DEFAULT_TIMEZONE
+from textsim import InputError
 
 
 class Settings(BaseSettings):
@@ -17,7 +18,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     redis_url: str | None = Field(default=None, repr=False)
     home: Path = Field(default_factory=lambda: Path.home() / ".local" / "share" / "milieu")
-    timezone: ZoneInfo = ZoneInfo("Europe/Zurich")
+    timezone: ZoneInfo = ZoneInfo(DEFAULT_TIMEZONE)
     rescore_cron: str = "0 3 * * *"
     batch_size: int = Field(default=1000, ge=1, le=10_000)
     takeover_seconds: float = Field(default=10, ge=1, le=600)

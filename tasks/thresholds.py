@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from db import locks, thresholds
 from db.scorings import StoredScoring, active_scorings
-from textsim.thresholds import MIN_ANSWERS
+from textsim.assignment import MIN_ANSWERS
 
 
 def compute_thresholds(connection: Connection, scoring: StoredScoring, contests: list[str]) -> None:

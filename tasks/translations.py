@@ -7,10 +7,10 @@ from db import jobs, locks
 from db.connection import Database
 from db.jobs import LeasedJob
 from db.translations import NewLink, read_translation, store_links, store_translation
-from tasks.consumer import Consumer
-from tasks.messages import MessageError, parse_translation
+from tasks.queue.consumer import Consumer
+from tasks.queue.messages import MessageError, parse_translation
+from tasks.queue.streams import Message
 from tasks.service import Service
-from tasks.streams import Message
 
 
 class TranslationIntake(Consumer):

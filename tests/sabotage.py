@@ -39,7 +39,7 @@ def poison():
 
 
 def acknowledge_first():
-    from tasks.consumer import Consumer
+    from tasks.queue.consumer import Consumer
 
     settle = Consumer._settle
 

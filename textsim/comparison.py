@@ -1,21 +1,21 @@
 """Comparing texts with each other: two of them, given pairs, or all with all."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
+from more_itertools import chunked
 
-from textsim.arrays import Floats
-from textsim.cache import cache_folder
 from textsim.errors import InputError
-from textsim.lexicon import Lexicon
+from textsim.files.cache import cache_folder
+from textsim.kernels.arrays import Floats
+from textsim.lexicons.exact import Lexicon
 from textsim.measures.base import Blend, Measure
-from textsim.measures.names import MEASURES, check_measure, make_measure
-from textsim.presets import PRESETS, make_lexicon
+from textsim.measures.registry import MEASURES, check_measure, make_measure
+from textsim.presets import check_preset, make_lexicon
 from textsim.vectors.models import Models, default_path
 from textsim.vectors.names import ENDINGS
 
@@ -23,7 +23,7 @@ DEFAULT_BLEND = {"spectral-norm": 0.25, "centroid": 0.25, "ngrams": 0.5}
 _TEXTS_AT_ONCE = 2_000
 
 
-class Settings(TypedDict, total=False):
+class ComparerOptions(TypedDict, total=False):
     measure: str | None
     preset: str
     vectors: str | None
@@ -41,8 +41,7 @@ class Comparer:
     def __init__(
         self, measure: str | None = None, preset: str = "default", vectors: str | None = None, language: str = "de"
     ) -> None:
-        if preset not in PRESETS:
-            raise InputError(f"there is no preset {preset!r}: choose from {', '.join(PRESETS)}")
+        check_preset(preset)
         models = Models(language, vectors)
         self.name = measure or ("spectral-norm" if preset == "paper" else "default")
         if measure or preset == "paper":
@@ -59,7 +58,9 @@ class Comparer:
     def fit(self, corpus: Iterable[str]) -> Self:
         """A comparer with the idf of `corpus`."""
         fitted = copy(self)
-        fitted.measure = self.measure.fitted(self.measure.count(map(self.lexicon.read, _parts(corpus))))
+        fitted.measure = self.measure.fitted(
+            self.measure.count(map(self.lexicon.read, chunked(corpus, _TEXTS_AT_ONCE)))
+        )
         fitted._is_fitted = True
         return fitted
 
@@ -69,7 +70,7 @@ class Comparer:
             raise InputError(f"{len(texts):,} texts cannot be paired with {len(others):,}: give as many of each")
         measure = self._measure_for(texts, others)
         scores = [np.zeros(0, np.float32)]
-        for part, other_part in zip(_parts(texts), _parts(others), strict=True):
+        for part, other_part in zip(chunked(texts, _TEXTS_AT_ONCE), chunked(others, _TEXTS_AT_ONCE), strict=True):
             both, first = measure.read(self.lexicon, part + other_part), np.arange(len(part))
             scores.append(measure.pairs(both, both, first, first + len(part)))
         return self._signed(np.concatenate(scores))
@@ -82,7 +83,7 @@ class Comparer:
         prepared = measure.read(self.lexicon, columns)
         if others is None and len(texts) <= _TEXTS_AT_ONCE:
             return self._signed(measure.all_pairs(prepared, prepared))
-        for number, part in enumerate(_parts(texts)):
+        for number, part in enumerate(chunked(texts, _TEXTS_AT_ONCE)):
             start = number * _TEXTS_AT_ONCE
             scores[start : start + len(part)] = measure.all_pairs(measure.read(self.lexicon, part), prepared)
         return self._signed(scores)
@@ -116,24 +117,24 @@ class Comparer:
         return np.subtract(0, scores, out=scores) if self.measure.is_distance else scores
 
 
-def similarity(a: str, b: str, **settings: Unpack[Settings]) -> float:
+def similarity(a: str, b: str, **settings: Unpack[ComparerOptions]) -> float:
     """One score; see `Comparer`, which also takes the settings."""
     return float(_comparer(settings).pairs([a], [b])[0])
 
 
 def similarity_matrix(
-    texts: Sequence[str], others: Sequence[str] | None = None, **settings: Unpack[Settings]
+    texts: Sequence[str], others: Sequence[str] | None = None, **settings: Unpack[ComparerOptions]
 ) -> Floats:
     """See `Comparer.matrix`."""
     return _comparer(settings).matrix(texts, others)
 
 
-def distance_matrix(texts: Sequence[str], **settings: Unpack[Settings]) -> Floats:
+def distance_matrix(texts: Sequence[str], **settings: Unpack[ComparerOptions]) -> Floats:
     """See `Comparer.distances`."""
     return _comparer(settings).distances(texts)
 
 
-def _comparer(settings: Settings) -> Comparer:
+def _comparer(settings: ComparerOptions) -> Comparer:
     """The one from an earlier call, unless a model's file has changed since."""
     files = [default_path(kind, settings.get("language", "de")) for kind in ENDINGS if kind == settings.get("measure")]
     files += [Path(vectors).expanduser()] if (vectors := settings.get("vectors")) else []
@@ -144,8 +145,3 @@ def _comparer(settings: Settings) -> Comparer:
 @lru_cache(maxsize=4)
 def _recent_comparer(_stamps: object, **settings: Any) -> Comparer:
     return Comparer(**settings)
-
-
-def _parts(texts: Iterable[str]) -> Iterator[list[str]]:
-    remaining = iter(texts)
-    return iter(lambda: list(islice(remaining, _TEXTS_AT_ONCE)), [])

@@ -1,24 +1,28 @@
-"""A preset sets the text handling and the blend of measures. A named measure replaces the blend."""
+"""The presets. A preset sets how text is read, and which measures are blended unless one is named."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Literal, get_args
 
 from textsim.errors import InputError
-from textsim.informal import InformalLexicon
-from textsim.lexicon import Lexicon, PaperLexicon
-from textsim.measures.base import Measure
-from textsim.measures.names import make_measure
-from textsim.vectors.models import Models
 
-PRESETS = ("default", "paper")
+if TYPE_CHECKING:
+    from textsim.lexicons.exact import Lexicon
+    from textsim.vectors.models import Models
+
+Preset = Literal["default", "paper"]
+PRESETS: tuple[str, ...] = get_args(Preset)
 
 
-def make_lexicon(preset: str, models: Models, keywords: Iterable[str] | None = None) -> Lexicon:
-    """With `keywords`, the lexicon is for contest answers."""
+def check_preset(preset: str) -> None:
     if preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}: choose from {', '.join(PRESETS)}")
+
+
+def make_lexicon(preset: str, models: "Models", keywords: Iterable[str] | None = None) -> "Lexicon":
+    """The preset's way to read text. With `keywords`, it is set up for contest answers."""
+    # Imported here, because the command line needs the list of presets without waiting for NumPy.
+    from textsim.lexicons.exact import PaperLexicon
+    from textsim.lexicons.informal import InformalLexicon
+
+    check_preset(preset)
     return PaperLexicon(models.words) if preset == "paper" else InformalLexicon(models.words, models.language, keywords)
-
-
-def make_preset_measure(preset: str, measure: str | None, models: Models) -> Measure[Any]:
-    return make_measure(measure or "spectral-norm", models)

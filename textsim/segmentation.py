@@ -2,12 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from textsim.measures.names import check_measure
-from textsim.tomlfile import read_model, validated
+from textsim.files.tomlfile import read_model, validated
+from textsim.measures.registry import check_measure
+from textsim.presets import Preset
 from textsim.vectors.names import anchored, default_vectors
 
 MAX_MILIEUS = 200
@@ -22,7 +23,7 @@ class Segmentation(BaseModel):
 
     name: Name
     language: Name = "de"
-    preset: Literal["default", "paper"] = "default"
+    preset: Preset = "default"
     measure: str | None = None
     vectors: str | None = Field(default=None, min_length=1)
     quantile: float = Field(default=0.1, ge=0, lt=1, strict=True)

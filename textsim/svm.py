@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.svm import SVC
 
-from textsim.arrays import Floats
 from textsim.comparison import Comparer
 from textsim.errors import InputError
+from textsim.kernels.arrays import Floats
 
 MAX_EXAMPLES = 5_000  # The kernel matrix is quadratic in them, and its repair cubic.
 _PENALTY = 3.0

@@ -13,7 +13,7 @@ import pytest
 from tasks.settings import Settings
 from tests.commands import milieu
 from tests.platform import Platform, eventually, running, start, varied_texts
-from textsim.measures.names import MEASURES
+from textsim.measures.registry import MEASURES
 from worker.local.programs import server_programs
 
 ROOT = Path(__file__).parents[2]

@@ -72,7 +72,7 @@ def encoder():
 @pytest.fixture(scope="session")
 def youth_assigner(german):
     from tests.textsim.youth import youth
-    from textsim.assignment import Assigner
+    from textsim.assignment.assigner import Assigner
 
     return Assigner(youth(german))
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from textsim.arrays import offsets_of, unit_rows
-from textsim.texts import Texts
+from textsim.kernels.arrays import offsets_of, unit_rows
+from textsim.text.texts import Texts
 
 
 def rectified(a, b):

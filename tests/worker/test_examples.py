@@ -1,7 +1,7 @@
 from collections import Counter
 
+from textsim.assignment.thresholds import MIN_ANSWERS
 from textsim.segmentation import Segmentation
-from textsim.thresholds import MIN_ANSWERS
 from worker.examples import FOLDER
 from worker.files.answers import AnswerFile
 

@@ -12,9 +12,9 @@ from textsim.alignment.reading import by_encoder, by_word_vectors
 from textsim.alignment.unordered import align_unordered
 from textsim.errors import InputError
 from textsim.limits import MAX_TRANSLATION_BYTES
-from textsim.measures.names import check_measure
-from textsim.presets import PRESETS
-from textsim.sentences import each_sentence
+from textsim.measures.registry import check_measure
+from textsim.presets import check_preset
+from textsim.text.sentences import each_sentence
 from textsim.vectors.encoder import require_neural
 from textsim.vectors.models import Models
 
@@ -71,9 +71,9 @@ def align(
 
 
 def _check_settings(mode: str, preset: str, measure: str | None, *languages: str) -> None:
-    for name, value, choices in (("mode", mode, MODES), ("preset", preset, PRESETS)):
-        if value not in choices:
-            raise InputError(f"there is no {name} {value!r}: choose from {', '.join(choices)}")
+    if mode not in MODES:
+        raise InputError(f"there is no mode {mode!r}: choose from {', '.join(MODES)}")
+    check_preset(preset)
     if measure:
         check_measure(measure)
     for language in languages:

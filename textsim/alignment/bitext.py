@@ -8,7 +8,7 @@ import numpy as np
 
 from textsim.alignment.constants import USUAL_LEVELS
 from textsim.alignment.signals import Signal
-from textsim.arrays import Floats, Indices
+from textsim.kernels.arrays import Floats, Indices
 
 Kind = Literal["words", "encoder", "two languages", "measure"]
 

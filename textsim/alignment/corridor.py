@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, offsets_of, unit_rows
-from textsim.compiled import kernel
+from textsim.kernels.arrays import Floats, Indices, offsets_of, unit_rows
+from textsim.kernels.compiled import kernel
 
 _CELLS_COMPARED_WHOLE = 4_000_000
 _POOL = 4

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices
+from textsim.kernels.arrays import Floats, Indices
 
 _CLOSERS = " \"'»«›‹“”’‘)]"
 _FULL_STOPS, _OTHER_STOPS = ".?!", ":;,"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, indices, unit_rows
-from textsim.compiled import kernel
-from textsim.ngrams import ngram_rows
+from textsim.kernels.arrays import Floats, Indices, indices, unit_rows
+from textsim.kernels.compiled import kernel
+from textsim.text.ngrams import ngram_rows
 
 _BUCKETS = 2**20
 

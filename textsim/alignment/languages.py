@@ -1,7 +1,7 @@
 """Noticing that two texts are in different languages when nobody has said so."""
 
 from textsim.errors import InputError
-from textsim.words import words_of
+from textsim.text.words import words_of
 
 # Frequent words that these languages hardly share.
 _MARKERS = {

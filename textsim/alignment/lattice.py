@@ -8,8 +8,8 @@ import numpy as np
 
 from textsim.alignment.corridor import Layout
 from textsim.alignment.signals import LONGEST_GROUP
-from textsim.arrays import Floats
-from textsim.compiled import kernel
+from textsim.kernels.arrays import Floats
+from textsim.kernels.compiled import kernel
 
 LINKS = LONGEST_GROUP**2  # The first shapes; the two gaps follow.
 SHAPES = np.array([(a + 1, b + 1) for a, b in np.ndindex(LONGEST_GROUP, LONGEST_GROUP)] + [(1, 0), (0, 1)])

@@ -12,10 +12,10 @@ from textsim.alignment.ordered import align_ordered
 from textsim.alignment.reading import by_measure
 from textsim.alignment.signals import PairScores
 from textsim.alignment.unordered import align_unordered, row_blocks
-from textsim.arrays import Floats, Indices
-from textsim.lexicon import Lexicon
+from textsim.kernels.arrays import Floats, Indices
+from textsim.lexicons.exact import Lexicon
 from textsim.measures.dense import DenseCosine
-from textsim.measures.names import MEASURES, make_measure
+from textsim.measures.registry import MEASURES, make_measure
 from textsim.presets import make_lexicon
 from textsim.vectors.models import Models
 

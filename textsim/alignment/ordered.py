@@ -10,8 +10,8 @@ from textsim.alignment.corridor import Corridor, find_anchors
 from textsim.alignment.form import Form
 from textsim.alignment.lattice import LINKS, SHAPES, best_path, probabilities
 from textsim.alignment.links import Match, Numbers
-from textsim.alignment.signals import LONGEST_GROUP, Cosine
-from textsim.arrays import Floats, Indices
+from textsim.alignment.signals import LONGEST_GROUP, VectorSignal
+from textsim.kernels.arrays import Floats, Indices
 
 _ROUNDS = 2
 _USUAL_SHARES_COUNT_AS = 30  # So many links.
@@ -21,7 +21,7 @@ _MEAN_SIZES = (_SIZES[:, None] + _SIZES) / 2
 
 
 def align_ordered(bitext: Bitext) -> list[Match]:
-    evidence, weights = Evidence(bitext), ORDERED_WEIGHTS[bitext.kind]
+    evidence, weights = StepFeatures(bitext), ORDERED_WEIGHTS[bitext.kind]
     layout = evidence.corridor.arrays
     scores = np.zeros((evidence.corridor.offsets[-1], len(SHAPES)), np.float32)
     for cells, link_terms, gap_terms in evidence.tiles():
@@ -53,7 +53,7 @@ def align_ordered(bitext: Bitext) -> list[Match]:
     return matches
 
 
-class Evidence:
+class StepFeatures:
     """What speaks for each step through the corridor. The weighted sum of the terms is a log-likelihood ratio."""
 
     def __init__(self, bitext: Bitext) -> None:
@@ -67,7 +67,7 @@ class Evidence:
     def resemblance(self, source: Numbers, target: Numbers) -> float:
         """Of a link's two sides, by whichever of meaning and spelling says more."""
         a, b = np.array(source), self.bitext.sources + np.array(target)
-        cosines = {name: signal for name, signal in self.bitext.signals.items() if isinstance(signal, Cosine)}
+        cosines = {name: signal for name, signal in self.bitext.signals.items() if isinstance(signal, VectorSignal)}
         return max(
             (float(self.levels[name].scaled(signal.link(a, b))) for name, signal in cosines.items()), default=1.0
         )

@@ -10,17 +10,17 @@ from scipy.sparse import csr_array
 
 from textsim.alignment.bitext import Bitext, Kind
 from textsim.alignment.grams import Grams, rarity
-from textsim.alignment.signals import Cosine, PairScores, Signal, WordMatch
-from textsim.arrays import Floats, Indices, offsets_of, read_only, unit_rows
+from textsim.alignment.signals import PairScores, Signal, VectorSignal, WordMatch
+from textsim.kernels.arrays import Floats, Indices, offsets_of, read_only, unit_rows
+from textsim.kernels.products import weighted_sums
+from textsim.lexicons.spelling import Speller
 from textsim.measures.dense import DenseCosine
-from textsim.measures.products import weighted_sums
 from textsim.measures.spectral import SpectralNorm
-from textsim.spelling import Speller, folded
-from textsim.texts import Texts
+from textsim.text.texts import Texts
+from textsim.text.words import folded, split_words
 from textsim.vectors.encoder import SentenceEncoder
 from textsim.vectors.store import WordVectors
-from textsim.whitening import whitened
-from textsim.words import split_words
+from textsim.vectors.whitening import whitened
 
 _GRAM_COLUMNS = 512
 _MOST_WORDS = 128  # Of a sentence, the rarest. Matching words takes time by the square of their number.
@@ -169,4 +169,7 @@ def _guide(vectors: Floats, words: _Words, sources: int) -> Floats:
 
 def _cosines(guide: Floats, sentences: list[str]) -> dict[str, Signal]:
     sizes = np.sqrt(np.array(list(map(len, sentences)), np.float32))
-    return {"vector": Cosine(guide[:, :-_GRAM_COLUMNS], sizes), "grams": Cosine(guide[:, -_GRAM_COLUMNS:], sizes)}
+    return {
+        "vector": VectorSignal(guide[:, :-_GRAM_COLUMNS], sizes),
+        "grams": VectorSignal(guide[:, -_GRAM_COLUMNS:], sizes),
+    }

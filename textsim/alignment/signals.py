@@ -11,8 +11,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices
-from textsim.compiled import kernel
+from textsim.kernels.arrays import Floats, Indices
+from textsim.kernels.compiled import kernel
 from textsim.measures.base import Measure
 
 LONGEST_GROUP = 4
@@ -29,7 +29,7 @@ class Signal(Protocol):
 
 
 @dataclass(frozen=True)
-class Cosine:
+class VectorSignal:
     """The cosine of unit rows. A group's vector is the sum of its sentences' vectors, each times its `size`."""
 
     vectors: Floats

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from textsim.alignment.bitext import Bitext, length_mismatch
 from textsim.alignment.constants import UNORDERED_WEIGHTS
 from textsim.alignment.links import Match
-from textsim.arrays import Floats, Indices
-from textsim.compiled import kernel
+from textsim.kernels.arrays import Floats, Indices
+from textsim.kernels.compiled import kernel
 
 FirstGuess = Callable[[Indices], Callable[[Indices], Floats]]  # Targets, then sources, to [sources, targets].
 
@@ -33,7 +33,7 @@ def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> li
             break
         rows, columns, mutual = candidates(bitext, sources, targets, first_guess)
         a, b = sources[rows], targets[columns]
-        evidence = evidence or Evidence(bitext, a[mutual], b[mutual])
+        evidence = evidence or PairFeatures(bitext, a[mutual], b[mutual])
         terms = evidence.terms(a, b)
         scores = np.sum([weight * terms[name] for name, weight in UNORDERED_WEIGHTS[bitext.kind].items()], axis=0)
         odds, chances = _weigh(rows, columns, scores, len(sources), len(targets), len(matches))
@@ -50,7 +50,7 @@ def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> li
     return links + [((), (j,), None) for j in alone]
 
 
-class Evidence:
+class PairFeatures:
     """What speaks for a pair. The weighted sum of the terms is a log-likelihood ratio."""
 
     def __init__(self, bitext: Bitext, sources: Indices, targets: Indices) -> None:

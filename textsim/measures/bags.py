@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, checked_pairs, offsets_of
-from textsim.compiled import kernel
+from textsim.kernels.arrays import Doubles, Floats, Indices, checked_pairs, offsets_of
+from textsim.kernels.compiled import kernel
 from textsim.measures.base import Measure
-from textsim.measures.idf import Bags, Doubles, WeighsByIdf, count_words, find_keys
-from textsim.texts import Texts
+from textsim.measures.idf import WeighsByIdf
+from textsim.text.counts import Bags, count_words, find_keys
+from textsim.text.texts import Texts
 
 _SCORES_AT_ONCE = 2**16
 

@@ -6,9 +6,9 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, State
-from textsim.lexicon import Lexicon
-from textsim.texts import Texts
+from textsim.kernels.arrays import Floats, Indices, State
+from textsim.lexicons.exact import Lexicon
+from textsim.text.texts import Texts
 
 Prepared = TypeVar("Prepared")
 

@@ -4,11 +4,12 @@ from abc import abstractmethod
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, unit_rows
+from textsim.kernels.arrays import Floats, Indices, unit_rows
+from textsim.kernels.products import dot_products, weighted_sums
 from textsim.measures.base import Measure
-from textsim.measures.idf import WeighsByIdf, word_keys
-from textsim.measures.products import dot_products, weighted_sums
-from textsim.texts import Texts
+from textsim.measures.idf import WeighsByIdf
+from textsim.text.counts import word_keys
+from textsim.text.texts import Texts
 
 _PAIRS_AT_ONCE = 1024
 

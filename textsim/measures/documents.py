@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, offsets_of, unit_rows
-from textsim.lexicon import Lexicon
+from textsim.kernels.arrays import Floats, Indices, offsets_of, unit_rows
+from textsim.lexicons.exact import Lexicon
 from textsim.measures.base import Measure
 from textsim.measures.dense import Centroid
 from textsim.measures.spectral import SpectralNorm
-from textsim.sentences import split_sentences
-from textsim.texts import Texts
+from textsim.text.sentences import split_sentences
+from textsim.text.texts import Texts
 from textsim.vectors.models import Models
 
 MAX_ROWS = 1_000  # In a longer document, neighbouring sentences share a row.

@@ -14,11 +14,11 @@ from typing import Protocol
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices
-from textsim.cache import build_once, cache_folder
-from textsim.lexicon import Lexicon
+from textsim.files.cache import build_once, cache_folder
+from textsim.kernels.arrays import Floats, Indices
+from textsim.lexicons.exact import Lexicon
 from textsim.measures.dense import DenseCosine
-from textsim.texts import Texts
+from textsim.text.texts import Texts
 from textsim.vectors.models import Models
 
 BEAM_WIDTH = 3

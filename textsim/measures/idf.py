@@ -1,94 +1,18 @@
-"""Word counts and inverse document frequencies. A word is known by a 64-bit key, whatever its case and umlauts."""
+"""The base of the measures that weigh words by their inverse document frequency."""
 
 from collections.abc import Iterable
 from copy import copy
-from hashlib import blake2b
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from textsim.arrays import Floats, Indices, State, indices, offsets_of
+from textsim.kernels.arrays import Doubles, Indices, State, indices
 from textsim.measures.base import Measure, Prepared
-from textsim.rowcache import RowCache
-from textsim.spelling import folded
-from textsim.texts import Texts
-
-Doubles = NDArray[np.float64]
+from textsim.text.counts import document_frequencies, find_keys, inverse_frequency
+from textsim.text.texts import Texts
 
 # A text whose words stand in every document keeps a direction, and is not unscorable.
 _SMALLEST_IDF = 1e-7
-_KEYS = RowCache(2, megabytes=2)  # The bits of a key, as two floats.
-
-
-class Bags(NamedTuple):
-    """Text `t` has `values[e]` of the word `keys[columns[e]]`, for `e` in `offsets[t]:offsets[t + 1]`.
-
-    Keys ascend, and so do the columns of a text.
-    """
-
-    keys: Indices
-    columns: Indices
-    values: Doubles
-    offsets: Indices
-
-    def owners(self) -> Indices:
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
-
-    def sums(self, values: Doubles) -> Doubles:
-        """`values`, one for each entry, added up for each text."""
-        return np.bincount(self.owners(), values, len(self.offsets) - 1).astype(np.float64)
-
-
-def word_keys(texts: Texts) -> tuple[Indices, Indices]:
-    """The distinct keys in order, and each word's place among them."""
-
-    def digests(word_ids: Indices) -> Floats:
-        words = (folded(texts.vocabulary[word_id]).encode() for word_id in word_ids.tolist())
-        joined = b"".join([blake2b(word, digest_size=8).digest() for word in words])
-        return np.frombuffer(joined, np.float32).reshape(-1, 2)
-
-    present = np.flatnonzero(np.bincount(texts.word_ids) > 0)
-    table, rows = _KEYS.get(texts.vocabulary, present, digests)
-    keys, places = np.unique(table.reshape(-1).view("<i8")[rows], return_inverse=True)
-    place_of = np.zeros(present.max(initial=0) + 1, np.int64)
-    place_of[present] = places
-    return keys, place_of[texts.word_ids]
-
-
-def count_words(texts: Texts) -> Bags:
-    keys, places = word_keys(texts)
-    owners = np.repeat(np.arange(len(texts)), np.diff(texts.word_offsets))
-    cells, counts = np.unique(owners * len(keys) + places, return_counts=True)
-    owners, columns = np.divmod(cells, max(len(keys), 1))
-    return Bags(keys, columns, counts.astype(np.float64), offsets_of(np.bincount(owners, minlength=len(texts))))
-
-
-def find_keys(known: Indices, keys: Indices) -> Indices:
-    """The place of each of `keys` in the ascending `known`, or -1."""
-    if not len(known):
-        return np.full(len(keys), -1)
-    places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-    return np.where(known[places] == keys, places, -1)
-
-
-def document_frequencies(batches: Iterable[Texts]) -> tuple[Indices, Indices, int]:
-    """Ascending keys, in how many texts each stands, and the number of texts."""
-    keys, frequencies, documents = np.zeros(0, np.int64), np.zeros(0, np.int64), 0
-    for texts in batches:
-        bags = count_words(texts)
-        counts, places = np.bincount(bags.columns, minlength=len(bags.keys)), find_keys(keys, bags.keys)
-        new = places < 0
-        frequencies[places[~new]] += counts[~new]
-        before = np.searchsorted(keys, bags.keys[new])
-        keys, frequencies = np.insert(keys, before, bags.keys[new]), np.insert(frequencies, before, counts[new])
-        documents += len(texts)
-    return keys, frequencies, documents
-
-
-def inverse_frequency(documents: int, frequencies: Indices) -> Doubles:
-    """log₁₀(N / df)"""
-    return np.log10(documents / frequencies)
 
 
 class WeighsByIdf(Measure[Prepared]):

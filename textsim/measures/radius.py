@@ -11,15 +11,14 @@ answer costs little.
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from textsim.arrays import Floats, Indices, checked_pairs, read_only, unit_rows
-from textsim.compiled import kernel
 from textsim.errors import InputError
+from textsim.kernels.arrays import Doubles, Floats, Indices, checked_pairs, read_only, unit_rows
+from textsim.kernels.compiled import kernel
+from textsim.kernels.products import fill_products
 from textsim.measures.base import Blend, Measure
 from textsim.measures.dense import Centroid
-from textsim.measures.idf import Doubles
-from textsim.measures.products import fill_products
 from textsim.measures.spectral import MAX_WORDS, Matrices
-from textsim.texts import Texts
+from textsim.text.texts import Texts
 
 MAX_SHORTER_WORDS = 2_000  # Finding the permutation takes cubic time.
 _TOLERANCE = 1e-6

@@ -10,14 +10,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, checked_pairs, indices, offsets_of, ranges, read_only
 from textsim.errors import InputError
+from textsim.kernels.arrays import Floats, Indices, checked_pairs, indices, offsets_of, ranges, read_only
+from textsim.kernels.hashing import merge_repeats
+from textsim.kernels.lanes import WIDTH
+from textsim.kernels.power import pair_norms, table_norms
+from textsim.kernels.products import dot_products
+from textsim.kernels.rowcache import RowCache
 from textsim.measures.base import Measure
-from textsim.measures.lanes import WIDTH
-from textsim.measures.power import merge_repeats, pair_norms, table_norms
-from textsim.measures.products import dot_products
-from textsim.rowcache import RowCache
-from textsim.texts import Texts
+from textsim.text.texts import Texts
 
 MAX_WORDS = 10_000  # Distinct ones in a text: its matrix against itself then takes 400 MB.
 _COLUMNS_AT_ONCE = 1024
@@ -71,7 +72,7 @@ class _Block:
         self._rows, distinct_places = np.unique(matrices.rows[entries], return_inverse=True)
         self._sources, self._scales = np.zeros(self.width, np.int64), np.zeros(self.width, np.float32)
         self._sources[places], self._scales[places] = distinct_places, matrices.scales[entries]
-        self._cache = RowCache(self.width) if cached else None
+        self._cache = RowCache(self.width, np.float32) if cached else None
 
     def cosines(self, vectors: Floats, rows: Indices) -> tuple[Floats, Indices]:
         """A table of rectified, scaled cosines to the columns, and the place of each of `rows` in it."""

@@ -1,1 +1,8 @@
-"""Word vectors and the other models behind the measures: getting, loading and training them."""
+"""Word vectors, sentence encoders and the other models: getting, storing and training them.
+
+The public names are listed in `__init__.pyi`. Each is imported on first use, so that commands start quickly.
+"""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from textsim.arrays import Floats, unit_rows
 from textsim.errors import InputError
+from textsim.kernels.arrays import Floats, unit_rows
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _BATCH = 32

@@ -5,13 +5,13 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from more_itertools import constrained_batches
 from scipy.sparse import csr_array, hstack
 
-from textsim.arrays import Floats, Indices, offsets_of
 from textsim.errors import InputError
-from textsim.lexicon import Lexicon
-from textsim.measures.idf import Bags, count_words, document_frequencies, find_keys, inverse_frequency
-from textsim.texts import Texts
+from textsim.kernels.arrays import Floats, Indices, offsets_of
+from textsim.text.counts import Bags, count_words, document_frequencies, find_keys, inverse_frequency
+from textsim.text.words import SplitTexts, Vocabulary
 from textsim.vectors.archive import read_arrays, write_arrays
 
 MAX_WORDS = 100_000
@@ -67,13 +67,6 @@ def _strongest(concepts: csr_array) -> csr_array:
     return concepts
 
 
-def _batches(documents: Iterable[str]) -> Iterator[Texts]:
-    lexicon, size = Lexicon(None), 0
-    batch: list[str] = []
-    for document in documents:
-        batch.append(document)
-        size += len(document) + 1
-        if size > _CHARACTERS_AT_ONCE:
-            yield lexicon.read(batch)
-            batch, size = [], 0
-    yield lexicon.read(batch)
+def _batches(documents: Iterable[str]) -> Iterator[SplitTexts]:
+    batches = constrained_batches(documents, _CHARACTERS_AT_ONCE, get_len=lambda text: len(text) + 1, strict=False)
+    return (Vocabulary().split(batch) for batch in batches)

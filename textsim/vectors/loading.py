@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from textsim.cache import build_once, cache_folder
 from textsim.errors import InputError
+from textsim.files.cache import build_once, cache_folder
 from textsim.vectors.names import is_spacy_model
 from textsim.vectors.store import WordVectors, write_vectors
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textsim.cache import cache_folder
 from textsim.errors import InputError
+from textsim.files.cache import cache_folder
 from textsim.vectors.encoder import DEFAULT_ENCODER, SentenceEncoder, require_neural
 from textsim.vectors.loading import load_vectors
 from textsim.vectors.names import ENDINGS, default_vectors, kind_of

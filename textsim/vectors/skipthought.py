@@ -13,10 +13,10 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pack_sequence
 
-from textsim.arrays import Floats, unit_rows
 from textsim.errors import InputError
+from textsim.kernels.arrays import Floats, unit_rows
+from textsim.text.words import words_of
 from textsim.vectors.archive import read_arrays, write_arrays
-from textsim.words import words_of
 
 MAX_WORDS = 20_000
 _PREDICTED_WORDS = 2_000  # The softmax is the main cost of training, so rarer words are predicted as unknown.

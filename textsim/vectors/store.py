@@ -8,18 +8,20 @@ import difflib
 import hashlib
 import mmap
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from unicodedata import normalize
-from zlib import crc32
 
 import numpy as np
 
-from textsim.arrays import Floats, Indices, offsets_of, unit_rows
-from textsim.cache import build_once
 from textsim.errors import InputError
+from textsim.files.cache import build_once
+from textsim.kernels.arrays import Floats, Indices, offsets_of, unit_rows
+from textsim.kernels.hashing import look_up, look_up_lines, table_of
 
 KEYED_VECTORS = "vectors.kv"
 _MATRIX = KEYED_VECTORS + ".vectors.npy"
+_INDEX = "ranks-1"  # A new number whenever the index would come out differently.
 _SPELLINGS_SEARCHED = 100_000
 _ROWS_AT_ONCE = 10_000
 
@@ -40,9 +42,11 @@ class WordVectors:
             # A memoryview gives plain integers, several times as fast as an array does.
             self._rows = self.rows.data
             self._starts = _mapped(folder / "starts.npy").data
-            self._slots = _mapped(folder / "slots.npy").data
             with (folder / "words.bin").open("rb") as file:
                 self._words = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self._table = _mapped(build_once(folder / _INDEX, self._write_index) / "table.npy")
+        except InputError:
+            raise
         except (OSError, ValueError, EOFError) as error:
             raise InputError(f"the vectors in {folder} are damaged ({error}): delete that folder") from error
 
@@ -54,12 +58,7 @@ class WordVectors:
 
     def rank(self, word: str) -> int:
         """The word's place in the model, or -1."""
-        key = _encode(word)
-        slots, starts, mask = self._slots, self._starts, len(self._slots) - 1
-        slot = crc32(key) & mask
-        while (rank := slots[slot]) >= 0 and self._words[starts[rank] : starts[rank + 1]] != key:
-            slot = (slot + 1) & mask
-        return rank
+        return look_up(self._table, _encode(word))
 
     def row(self, word: str) -> int:
         """The word's row of `matrix`, or -1."""
@@ -68,12 +67,7 @@ class WordVectors:
 
     def rows_of(self, words: Sequence[str]) -> Indices:
         """`row` for each of the words, which hold no line feed."""
-        from textsim.vectors.probing import find_ranks  # Loads numba.
-
-        keys = _encode("\n".join([*words, ""]))
-        hashes = np.fromiter(map(crc32, keys.split(b"\n")), np.int64, len(words))
-        table = (np.asarray(self._slots), np.asarray(self._starts), np.frombuffer(self._words, np.uint8))
-        ranks = find_ranks(np.frombuffer(keys, np.uint8), hashes, *table)
+        ranks = look_up_lines(self._table, _encode("\n".join([*words, ""])), len(words))
         return np.where(ranks < 0, -1, self.rows[ranks])
 
     def word(self, rank: int) -> str:
@@ -103,6 +97,10 @@ class WordVectors:
             self._transformed[name] = _mapped(build_once(self.folder / name, build) / _MATRIX)
         return self._transformed[name]
 
+    def _write_index(self, folder: Path) -> None:
+        keys = [self._words[start:end] for start, end in pairwise(self._starts)]
+        np.save(folder / "table.npy", table_of(keys, np.arange(len(keys))))
+
 
 def write_vectors(folder: Path, words: Sequence[str], rows: Indices, matrix: Floats) -> None:
     """Fill `folder` for `WordVectors`. A word whose vector is zero or not finite is left out."""
@@ -119,7 +117,6 @@ def write_vectors(folder: Path, words: Sequence[str], rows: Indices, matrix: Flo
     tables = {
         "starts": offsets_of([len(key) for key in keys]),
         "rows": np.array(list(row_of.values()), np.int64),
-        "slots": _hash_table(keys),
     }
     for name, table in tables.items():
         np.save(folder / f"{name}.npy", table)
@@ -140,18 +137,6 @@ def _encode(word: str) -> bytes:
 
 def _mapped(path: Path) -> np.ndarray:
     return np.asarray(np.load(path, mmap_mode="r"))
-
-
-def _hash_table(keys: Sequence[bytes]) -> np.ndarray:
-    """Open addressing, at most half full."""
-    slots = [-1] * (1 << (2 * len(keys)).bit_length())
-    mask = len(slots) - 1
-    for rank, key in enumerate(keys):
-        slot = crc32(key) & mask
-        while slots[slot] >= 0:
-            slot = (slot + 1) & mask
-        slots[slot] = rank
-    return np.array(slots, np.int32)
 
 
 def _write_unit_rows(path: Path, matrix: Floats, transform: Callable[[Floats], Floats]) -> None:

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from textsim.errors import InputError
-from textsim.sentences import split_sentences
+from textsim.text.sentences import split_sentences
+from textsim.text.words import words_of
 from textsim.vectors.encoder import require_neural
 from textsim.vectors.names import ENDINGS, kind_of
-from textsim.words import words_of
 
 Kind = Literal["skip-gram", "cbow", "fasttext", "esa", "skip-thought"]
 

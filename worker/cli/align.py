@@ -32,7 +32,7 @@ def align(
     output: Output = None,
 ) -> None:
     """Link the sentences of two translations."""
-    from worker.aligning import Method, align_files
+    from worker.offline.aligning import Method, align_files
 
     align_files(
         source, target, Method(lines, unordered, language, target_language, preset, vectors, measure), format, output

@@ -23,12 +23,12 @@ def assign(
     output: Output = None,
 ) -> None:
     """Assign a file's answers to milieus. The file is one contest, unless it has a column `contest`."""
-    from textsim.segmentation import Segmentation
+    from textsim import Segmentation
     from worker.files.answers import AnswerFile
 
     chosen = Segmentation.from_file(segmentation).overridden(preset=preset, measure=measure, vectors=vectors)
     answers = AnswerFile(file, **reading)
 
-    from worker.assigning import assign_file  # Only now, so that a mistake in either file is reported at once.
+    from worker.offline.assigning import assign_file  # Only now, so that a mistake in either file is reported at once.
 
     assign_file(answers, chosen, question, examples, format, output)

@@ -18,7 +18,7 @@ def apply(file: Annotated[Path, typer.Argument(help="A campaign file.")]) -> Non
     """Start a campaign, or change it."""
     from db import campaigns
     from tasks.campaigns import read_campaign_file
-    from worker.connect import connect
+    from worker.service.connect import connect
 
     with connect() as service:
         rules = read_campaign_file(file, service.settings.timezone)
@@ -38,8 +38,8 @@ def preview(
     """Count and sample the members who fit, and those who are due a trigger now. Sends nothing."""
     from db import campaigns
     from tasks.campaigns import read_campaign_file
-    from worker.connect import connect
     from worker.files.writing import write_table
+    from worker.service.connect import connect
 
     with connect() as service, service.database.reading() as connection:
         if campaign.endswith(".toml") or Path(campaign).is_file():
@@ -62,8 +62,8 @@ def preview(
 def list_campaigns(format: Format = None, output: Output = None) -> None:
     """List the campaigns, with their triggers and deliveries."""
     from db import listings
-    from worker.connect import connect
     from worker.files.writing import write_table
+    from worker.service.connect import connect
 
     with connect() as service, service.database.reading() as connection:
         rows = listings.campaigns(connection)
@@ -75,7 +75,7 @@ def retry(campaign: Annotated[str, typer.Argument(help="The campaign's name.")])
     """Call the webhook again, now, for the triggers that are not delivered."""
     from db.campaigns import read_campaign
     from db.deliveries import retry_undelivered
-    from worker.connect import connect
+    from worker.service.connect import connect
 
     with connect() as service, service.database.transaction() as connection:
         count = retry_undelivered(connection, read_campaign(connection, campaign).name)

@@ -22,11 +22,11 @@ def check(
     output: Output = None,
 ) -> None:
     """Find unknown and misplaced keywords and milieus that overlap, and suggest keywords. Needs no server."""
-    from textsim.check import SUGGESTIONS, Finding, check_segmentation
-    from textsim.segmentation import Segmentation
-    from worker.assigning import Answers, read_answers
+    from textsim import Segmentation
+    from textsim.assignment import SUGGESTIONS, Finding, check_segmentation
     from worker.files.answers import AnswerFile
     from worker.files.writing import choose_format, write_table
+    from worker.offline.assigning import Answers, read_answers
 
     segmentation, format_name = Segmentation.from_file(file).overridden(vectors=vectors), choose_format(format, output)
     given = read_answers(AnswerFile(answers, **reading), question) if answers else Answers()

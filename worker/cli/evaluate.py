@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.cli.options import (
     Examples,
     Format,
@@ -66,27 +66,27 @@ def evaluate(
     if (svm and gold) or (figure and (gold or not measures)):
         raise InputError("--svm and --figure are for labelled answers, and --figure goes with --measures")
     if gold and not segmentation:
-        from worker.aligning import Method, evaluate_links
+        from worker.offline.aligning import Method, evaluate_links
 
         method = Method(lines, unordered, language, target_language, preset, vectors, measure)
         if measures:
-            from worker.comparing import compare_on_links
+            from worker.offline.comparing import compare_on_links
 
             return compare_on_links(file, target, gold, method, measures, format, output)
         return evaluate_links(file, target, gold, method, format, output)
     if gold or target or not segmentation:
         raise InputError("give either answers and -s SEGMENTATION, or two translations and --gold LINKS")
 
-    from textsim.segmentation import Segmentation
-    from worker.assigning import MILIEU, read_examples
-    from worker.evaluating import evaluate_file, read_labelled
+    from textsim import Segmentation
     from worker.files.answers import AnswerFile
+    from worker.offline.assigning import MILIEU, read_examples
+    from worker.offline.evaluating import evaluate_file, read_labelled
 
     chosen = Segmentation.from_file(segmentation).overridden(preset=preset, measure=measure, vectors=vectors)
     answers = AnswerFile(file, **reading, expect=[*MILIEU, *(label_column or ())])
     labelled = read_labelled(answers, chosen, label_column or (), question)
     if measures or svm:
-        from worker.comparing import compare_on_answers
+        from worker.offline.comparing import compare_on_answers
 
         return compare_on_answers(labelled, chosen, measures, svm, figure, format, output)
     known = read_examples(examples, chosen, labelled.answers, answers.text_column)

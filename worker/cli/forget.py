@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.progress import counted, note
 
 
@@ -16,7 +16,7 @@ def forget(
 ) -> None:
     """Erase a member or a contest, with the messages that are still queued."""
     from db import erasure
-    from worker.connect import connect
+    from worker.service.connect import connect
 
     if bool(member) == bool(contest):
         raise InputError("give either --member or --contest")

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from db.errors import RefusedError
-from textsim.errors import InputError
+from textsim import InputError
 from worker.cli import (
     align,
     assign,

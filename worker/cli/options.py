@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 
 import typer
 
+import textsim
+
 Format = Annotated[
     Literal["table", "csv", "jsonl", "xlsx"] | None,
     typer.Option("--format", help="By default a table, or what the ending of -o says."),
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead of stdout.")]
 Preset = Annotated[
-    Literal["default", "paper"] | None,
+    textsim.Preset | None,
     typer.Option("--preset", help="The text handling and the blend of measures."),
 ]
 Vectors = Annotated[str | None, typer.Option("--vectors", help="A model name, a vector file or a sentence encoder.")]

@@ -21,9 +21,9 @@ def publish(
     ] = False,
 ) -> None:
     """Put a file's answers on the queue."""
-    from worker import publishing
-    from worker.connect import connect
     from worker.files.answers import AnswerFile
+    from worker.service import publishing
+    from worker.service.connect import connect
 
     answers = AnswerFile(file, **reading, unique_ids=True)
     how = publishing.Publication(contest=contest, question=question, replace=replace, live=live)

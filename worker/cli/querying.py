@@ -16,10 +16,10 @@ def sql(
 ) -> None:
     """Run SQL, read-only by default."""
     from db.views import run_sql
-    from textsim.errors import InputError
-    from worker.connect import connect
+    from textsim import InputError
     from worker.files.text import read_text
     from worker.files.writing import write_table
+    from worker.service.connect import connect
 
     query = read_text("-") if query == "-" else query
     if not query.strip():
@@ -41,8 +41,8 @@ def export(
 ) -> None:
     """Stream a view to CSV, XLSX or JSON Lines."""
     from db.views import read_view
-    from worker.connect import connect
     from worker.files.writing import write_table
+    from worker.service.connect import connect
 
     with connect() as service, service.database.reading() as connection:
         rows = read_view(connection, view, segmentation=segmentation, contest=contest)

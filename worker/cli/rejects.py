@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.cli.options import Format, Output
 from worker.progress import counted, note
 
@@ -18,8 +18,8 @@ All = Annotated[bool, typer.Option("--all", help="Every reject.")]
 def list_rejects(format: Format = None, output: Output = None) -> None:
     """List the refused messages with their causes. `milieu export rejects` has their bytes too."""
     from db.views import read_view
-    from worker.connect import connect
     from worker.files.writing import write_table
+    from worker.service.connect import connect
 
     columns = ["id", "rejected_at", "contest", "answer_id", "job_id", "cause"]
     with connect() as service, service.database.reading() as connection:
@@ -29,8 +29,8 @@ def list_rejects(format: Format = None, output: Output = None) -> None:
 @app.command()
 def retry(ids: Ids = None, everything: All = False) -> None:
     """Put refused messages back on the queue."""
-    from worker.connect import connect
-    from worker.publishing import retry_rejects
+    from worker.service.connect import connect
+    from worker.service.publishing import retry_rejects
 
     with connect() as service:
         count = retry_rejects(service, _chosen(ids, everything))
@@ -41,7 +41,7 @@ def retry(ids: Ids = None, everything: All = False) -> None:
 def discard(ids: Ids = None, everything: All = False) -> None:
     """Delete refused messages for good."""
     from db import rejects
-    from worker.connect import connect
+    from worker.service.connect import connect
 
     with connect() as service, service.database.transaction() as connection:
         chosen = rejects.find_rejects(connection, _chosen(ids, everything))

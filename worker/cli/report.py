@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.cli.options import Preset, Vectors
 from worker.progress import note
 
@@ -29,13 +29,13 @@ def report(
     if output.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f"the report is an HTML page: end {output} in .html")
     if result is None:
-        from worker.connect import connect
-        from worker.service_report import write_service_report
+        from worker.service.connect import connect
+        from worker.service.reporting import write_service_report
 
         with connect() as service:
             write_service_report(service, segmentation, contest, output)
     else:
-        from textsim.segmentation import Segmentation
+        from textsim import Segmentation
         from worker.report import write_report
         from worker.report.results import read_results
 

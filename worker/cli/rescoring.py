@@ -21,8 +21,8 @@ def apply(
     """Score all answers with this file, and switch when that is complete."""
     from db import rescorings
     from textsim import Segmentation
-    from worker.connect import connect
-    from worker.segmenting import follow
+    from worker.service.connect import connect
+    from worker.service.segmenting import follow
 
     segmentation = Segmentation.from_file(file)
     with connect() as service:
@@ -39,8 +39,8 @@ def apply(
 def list_versions(format: Format = None, output: Output = None) -> None:
     """List the versions of each segmentation."""
     from db import listings
-    from worker.connect import connect
     from worker.files.writing import write_table
+    from worker.service.connect import connect
 
     with connect() as service, service.database.reading() as connection:
         rows = listings.versions(connection)
@@ -55,9 +55,9 @@ def diff(
     output: Output = None,
 ) -> None:
     """Show which answers would move if another version became active."""
-    from worker.connect import connect
     from worker.files.writing import write_table
-    from worker.segmenting import compare
+    from worker.service.connect import connect
+    from worker.service.segmenting import compare
 
     with connect() as service:
         moves, notes = compare(service.database, name, version, examples)
@@ -68,8 +68,8 @@ def diff(
 def activate(name: Name = None, version: Number = None, wait: Wait = None) -> None:
     """Switch to a draft, or roll back. Answers that are new or edited since are scored first."""
     from db import rescorings
-    from worker.connect import connect
-    from worker.segmenting import follow
+    from worker.service.connect import connect
+    from worker.service.segmenting import follow
 
     with connect() as service:
         with service.database.transaction() as connection:
@@ -83,8 +83,8 @@ def rescore(
 ) -> None:
     """Fit and score everything anew, whether or not it is out of date."""
     from db import rescorings
-    from worker.connect import connect
-    from worker.segmenting import follow
+    from worker.service.connect import connect
+    from worker.service.segmenting import follow
 
     with connect() as service:
         with service.database.transaction() as connection:

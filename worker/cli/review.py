@@ -22,9 +22,9 @@ def export(
     output: Output = None,
 ) -> None:
     """List the answers with the narrowest margins, with an empty column `milieu` to fill in."""
-    from worker.connect import connect
     from worker.files.writing import write_table
-    from worker.reviewing import COLUMNS, review_rows
+    from worker.service.connect import connect
+    from worker.service.reviewing import COLUMNS, review_rows
 
     with connect() as service:
         rows, milieus = review_rows(service.database, segmentation, contest, limit)
@@ -39,9 +39,9 @@ def import_file(
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
 ) -> None:
     """Take the milieus back. They override the computed ones, and train the next scoring."""
-    from worker.connect import connect
     from worker.files.tables import Table
-    from worker.reviewing import EXPECTED, import_reviews
+    from worker.service.connect import connect
+    from worker.service.reviewing import EXPECTED, import_reviews
 
     table = Table(file, EXPECTED, sheet=sheet)
     with connect() as service:

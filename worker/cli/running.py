@@ -16,7 +16,7 @@ Concurrency = Annotated[
 
 def demo(report: Annotated[Path, typer.Option(help="Where to write the report.")] = Path("demo-report.html")) -> None:
     """Run example answers through a service of its own, and show the results."""
-    from worker.demo import run_demo
+    from worker.service.demo import run_demo
 
     run_demo(report)
 
@@ -24,10 +24,10 @@ def demo(report: Annotated[Path, typer.Option(help="Where to write the report.")
 def up(concurrency: Concurrency = None) -> None:
     """Run everything in the foreground: PostgreSQL, Redis, a worker and the scheduler."""
     from tasks.settings import read_settings
-    from worker.connect import server_errors_explained
     from worker.local.service import whole_service
     from worker.processes.children import stop_requests, supervise
     from worker.processes.logs import log_as_json
+    from worker.service.connect import server_errors_explained
 
     settings = read_settings()
     log_as_json("up", settings.log_level)
@@ -40,7 +40,7 @@ def up(concurrency: Concurrency = None) -> None:
 
 def env() -> None:
     """Print the URLs of the two servers."""
-    from worker.connect import settings_with_servers
+    from worker.service.connect import settings_with_servers
 
     settings = settings_with_servers()
     print(f"MILIEU_DATABASE_URL={settings.database_url}\nMILIEU_REDIS_URL={settings.redis_url}")
@@ -49,7 +49,7 @@ def env() -> None:
 def migrate() -> None:
     """Create or upgrade the database's tables and views."""
     from migrations import upgrade
-    from worker.connect import connect
+    from worker.service.connect import connect
 
     with connect(migrated=False) as service, service.database.transaction() as connection:
         changed = upgrade(connection)
@@ -58,10 +58,10 @@ def migrate() -> None:
 
 def worker(concurrency: Concurrency = None) -> None:
     """Run a worker: it scores answers, re-scores, aligns and fires campaigns."""
-    from worker.connect import connect
     from worker.processes.children import stop_requests, supervise
     from worker.processes.logs import log_as_json
     from worker.processes.worker import running_pools
+    from worker.service.connect import connect
 
     with connect() as service:
         service.redis.ping()
@@ -74,10 +74,10 @@ def worker(concurrency: Concurrency = None) -> None:
 
 def scheduler() -> None:
     """Run the scheduler, which has outdated scorings rebuilt every night."""
-    from worker.connect import connect
     from worker.processes.children import stop_requests
     from worker.processes.logs import log_as_json
     from worker.processes.scheduler import run_scheduler
+    from worker.service.connect import connect
 
     stop_requested = stop_requests()
     with connect() as service:
@@ -89,12 +89,12 @@ def scheduler() -> None:
 
 def status(format: Format = None, output: Output = None) -> None:
     """Show the backlog, workers, scorings, jobs and rejects. Exit status 1 means unhealthy."""
-    from worker.connect import connect
     from worker.files.writing import write_table
-    from worker.health import Finding, examine
+    from worker.service.connect import connect
+    from worker.service.health import Check, examine
 
     with connect() as service:
         findings = examine(service)
-    write_table(Finding._fields, findings, format, output)
+    write_table(Check._fields, findings, format, output)
     if any(finding.state == "unhealthy" for finding in findings):
         raise typer.Exit(1)

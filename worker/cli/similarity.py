@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.cli import options
 from worker.cli.reading import Reading, with_reading_options
 from worker.progress import counted, note
 
 if TYPE_CHECKING:
-    from textsim.comparison import Comparer
+    from textsim import Comparer
 
 Result = tuple[list[str], Sequence[Sequence[object]]]  # Columns and rows.
 
@@ -45,7 +45,7 @@ def similarity(
     if given not in ((True, True, False, False), (False, False, True, False), (True, False, False, True)):
         raise InputError("give two texts, or --pairs FILE, or one text and --rank FILE")
 
-    from textsim.comparison import Comparer
+    from textsim import Comparer
     from worker.files.corpus import Corpus
     from worker.files.writing import choose_format, write_table
 

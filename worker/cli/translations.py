@@ -26,8 +26,8 @@ def submit(
     wait: Annotated[bool, typer.Option("--wait", help="Wait until the links are stored.")] = False,
 ) -> None:
     """Put two translations on the queue."""
-    from worker.connect import connect
-    from worker.submitting import submit_translation
+    from worker.service.connect import connect
+    from worker.service.submitting import submit_translation
 
     options = {
         "job_id": job_id or f"{source.stem}+{target.stem}",
@@ -51,8 +51,8 @@ def export(
     """Write an alignment's links as a table, as TMX or as a side-by-side page."""
     from db.translations import read_alignment
     from textsim import Link
-    from worker.connect import connect
     from worker.files.links import write_links
+    from worker.service.connect import connect
 
     with connect() as service, service.database.reading() as connection:
         options, rows = read_alignment(connection, job_id)

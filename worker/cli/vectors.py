@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.cli import options
 
 app = typer.Typer(no_args_is_help=True, help="Download, train and look into word vectors.")
@@ -17,9 +17,8 @@ def get(
     language: options.Language = "de",
 ) -> None:
     """Download and convert vectors now, so that nothing waits for them later."""
-    from textsim.presets import make_lexicon
-    from textsim.vectors.models import Models
-    from textsim.vectors.names import kind_of
+    from textsim import Comparer
+    from textsim.vectors import Models, kind_of
 
     models = Models(language, name)
     if models.names_encoder:
@@ -27,7 +26,7 @@ def get(
         return
     if name and kind_of(name) != "words":
         raise InputError(f"{name} is not downloaded but trained: use `milieu vectors train --kind {kind_of(name)}`")
-    make_lexicon("default", models)  # Builds what the default preset derives from the vectors.
+    Comparer(vectors=name, language=language)  # Builds what the default preset derives from the vectors.
     words = models.words
     print(f"{words.folder}: {len(words):,} words, {words.matrix.shape[1]} dimensions, hash {words.hash}")
 
@@ -50,9 +49,7 @@ def train(
     text_column: Annotated[str | None, typer.Option(help="In a table, the column of the texts.")] = None,
 ) -> None:
     """Train word vectors, an ESA index or a skip-thought model on your own texts."""
-    from textsim.vectors.models import default_path
-    from textsim.vectors.names import ENDINGS
-    from textsim.vectors.training import Training, train
+    from textsim.vectors import ENDINGS, Training, default_path, train
     from worker.files.corpus import Corpus
 
     if output is None and kind not in ENDINGS:
@@ -76,8 +73,7 @@ def neighbours(
     output: options.Output = None,
 ) -> None:
     """List the words whose vectors are nearest to a word's."""
-    from textsim.vectors.loading import load_vectors
-    from textsim.vectors.names import default_vectors
+    from textsim.vectors import default_vectors, load_vectors
     from worker.files.writing import write_table
 
     found = load_vectors(vectors or default_vectors(language)).neighbours(word, count)

@@ -9,7 +9,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
-from textsim.errors import InputError
+from textsim import InputError
 from textsim.limits import MAX_ANSWER_CHARACTERS, MAX_ID_CHARACTERS
 from worker.files.dates import DateOrder, configured_zone, parse_date, settle_order
 from worker.files.tables import InputFormat, Refusal, Row, Table

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from textsim.decoding import decode
-from textsim.errors import InputError
+from textsim import InputError
+from textsim.files import decode
 from worker.files.answers import AnswerFile
 from worker.files.source import Source
 from worker.files.text import read_text

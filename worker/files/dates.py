@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from textsim.errors import InputError
+from tasks import DEFAULT_TIMEZONE
+from textsim import InputError
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -30,7 +31,7 @@ _WRITTEN = re.compile(
 
 
 def configured_zone(name: str | None = None) -> ZoneInfo:
-    name = name or os.environ.get("MILIEU_TIMEZONE") or "Europe/Zurich"
+    name = name or os.environ.get("MILIEU_TIMEZONE") or DEFAULT_TIMEZONE
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):

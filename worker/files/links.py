@@ -9,8 +9,7 @@ from statistics import median
 from typing import IO
 from xml.etree import ElementTree
 
-from textsim.alignment.links import Link
-from textsim.errors import InputError
+from textsim import InputError, Link
 from worker.files.output import open_text_output
 from worker.files.writing import choose_format, write_table
 from worker.progress import counted

@@ -14,8 +14,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from textsim.decoding import find_encoding
-from textsim.errors import InputError
+from textsim import InputError
+from textsim.files import find_encoding
 from textsim.limits import MAX_READ_AT_ONCE
 from worker.files.cells import as_text
 from worker.files.text import STDIN, name_of, open_bytes

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.files.guards import unguard
 from worker.files.headers import Head, Header, find_header, is_free_text, name_key, read_head, usual_width
 from worker.files.source import ONE_COLUMN, Record, Source, cell_text, sheet_records

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 from typing import IO
 
-from textsim.decoding import read_whole
-from textsim.errors import InputError
+from textsim import InputError
+from textsim.files import read_whole
 
 STDIN = "-"
 

@@ -9,7 +9,7 @@ from typing import IO, Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from textsim.errors import InputError
+from textsim import InputError
 from worker.files.cells import as_text
 from worker.files.dates import configured_zone, wall_clock
 from worker.files.guards import guard

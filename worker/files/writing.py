@@ -5,12 +5,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from types import NoneType
 from typing import Any
 
-from textsim.errors import InputError
+from more_itertools import chunked
+
+from textsim import InputError
 from worker.files.cells import as_text, plain, to_json
 from worker.files.dates import configured_zone, wall_clock
 from worker.files.guards import guard, guard_formula
@@ -49,8 +50,7 @@ def write_table(
 
     def cells(convert: Callable[[Any], Any]) -> Iterator[Sequence[Any]]:
         nonlocal count
-        remaining = iter(rows)
-        while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+        for batch in chunked(rows, _ROWS_AT_ONCE):
             count += len(batch)
             yield from zip(*(_converted(column, convert) for column in zip(*batch, strict=True)), strict=True)
 

@@ -6,8 +6,8 @@ import os
 import stat
 from pathlib import Path
 
-from textsim.cache import cache_folder
-from textsim.errors import InputError
+from textsim import InputError
+from textsim.files import cache_folder
 from worker.progress import note
 
 POSTGRES_MAJOR = 17  # A data folder opens only with the major version that made it.

@@ -19,7 +19,7 @@ from sqlalchemy.exc import OperationalError
 
 from tasks.service import Service
 from tasks.settings import Settings
-from textsim.errors import InputError
+from textsim import InputError
 from worker.local.address import HOST, OWNER_LOCK, Address, choose_address, write_secret
 from worker.local.programs import server_programs
 from worker.processes.children import Child, stop

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 from redis import RedisError
 
 from tasks.service import Service
-from textsim.errors import InputError
+from textsim import InputError
 
 
 class _Backlog(Collector):

@@ -12,9 +12,9 @@ from celery.exceptions import SecurityWarning
 from redis import RedisError
 
 from tasks import app as tasks
-from tasks.broker import configure
-from tasks.presence import Pool, leave
-from tasks.watcher import watcher_for
+from tasks.queue.broker import configure
+from tasks.queue.presence import Pool, leave
+from tasks.queue.watcher import watcher_for
 from worker.processes.logs import log_as_json
 
 JOB_NICENESS = 10

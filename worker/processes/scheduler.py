@@ -10,10 +10,10 @@ from celery.beat import Scheduler
 from celery.schedules import ParseException, crontab
 from redis import RedisError
 
-from tasks.broker import RESCORE_OUTDATED, configure
-from tasks.presence import SCHEDULER, Pool, announce, leave
+from tasks.queue.broker import RESCORE_OUTDATED, configure
+from tasks.queue.presence import SCHEDULER, Pool, announce, leave
 from tasks.service import Service
-from textsim.errors import InputError
+from textsim import InputError
 
 log = logging.getLogger(__name__)
 

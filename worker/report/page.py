@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from textsim.segmentation import Segmentation
-from textsim.thresholds import MIN_ANSWERS
+from textsim import Segmentation
+from textsim.assignment import MIN_ANSWERS, MilieuKeywords, keyword_use, lexicon_of, unknown_words
 from worker.files.dates import configured_zone
 from worker.files.output import open_text_output
 from worker.progress import counted
 from worker.report import charts
 from worker.report.tally import EXAMPLES, MilieuTally, ReportRow, Tally
-from worker.report.vocabulary import Keywords, keyword_use, lexicon_of, unknown_words
 
 # Dark and light take turns, so that neighbours differ for colour-blind readers too.
 _COLOURS = ("#6246b5", "#f0b429", "#0b7583", "#f590b4", "#37752f", "#8fc1f7", "#b23f17", "#c2d465", "#6d4a39")
@@ -33,7 +32,7 @@ class Milieu(NamedTuple):
     is_fallback: bool
     typical: list[ReportRow]
     borderline: list[ReportRow]
-    keywords: Keywords | None
+    keywords: MilieuKeywords | None
 
 
 def write_report(

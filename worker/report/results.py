@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from textsim.errors import InputError
-from textsim.segmentation import Segmentation
+from textsim import InputError, Segmentation
 from worker.files.answers import AnswerFile
 from worker.files.tables import parse_number
 from worker.progress import track

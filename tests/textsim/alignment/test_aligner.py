@@ -3,7 +3,7 @@ import pytest
 import textsim
 from tests.textsim.alignment.renderings import SOURCE, TARGET, linked, one_to_one
 from textsim.alignment import aligner
-from textsim.measures.names import MEASURES
+from textsim.measures.registry import MEASURES
 from textsim.vectors import encoder as encoders
 
 FRENCH = [

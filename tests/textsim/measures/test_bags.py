@@ -6,9 +6,9 @@ from scipy.spatial.distance import cdist
 from sklearn.feature_extraction.text import CountVectorizer
 
 from textsim import Comparer, similarity, similarity_matrix
-from textsim.lexicon import Lexicon
+from textsim.lexicons.exact import Lexicon
 from textsim.measures.bags import Cosine, Tfidf
-from textsim.measures.idf import inverse_frequency
+from textsim.text.counts import inverse_frequency
 
 A = "When the defendant and his lawyer walked into the court, some of the victim supporters turned their backs to him."
 B = "When the defendant walked into the courthouse with his attorney, the crowd turned their backs on him."

@@ -3,7 +3,7 @@ import pytest
 
 from tests.textsim.conftest import made_up_vectors
 from textsim import similarity, similarity_matrix
-from textsim.measures.products import dot_products, weighted_sums
+from textsim.kernels.products import dot_products, weighted_sums
 
 TEXTS = ["Party und Disco und Bier", "Schnee und Berge", "Familie Garten Party"]
 

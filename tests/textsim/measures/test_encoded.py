@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from textsim import InputError, similarity
-from textsim.arrays import unit_rows
-from textsim.lexicon import Lexicon
+from textsim.kernels.arrays import unit_rows
+from textsim.lexicons.exact import Lexicon
 from textsim.measures.encoded import Encoded, order_keywords
 from textsim.vectors import encoder as encoders
 from textsim.vectors.models import Models

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from tests.textsim import oracle
 from tests.textsim.oracle import score, texts_of
 from textsim import Assigner, InputError, Segmentation
-from textsim.measures import power, spectral
+from textsim.kernels import power
+from textsim.measures import spectral
 from textsim.measures.spectral import EntrySum, SpectralNorm
 from textsim.vectors.loading import load_vectors
 

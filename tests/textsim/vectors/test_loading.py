@@ -90,7 +90,7 @@ def test_a_file_without_vectors_gets_one_line(tmp_path, content):
 def test_a_missing_file_and_a_damaged_cache_name_the_fix(file, tmp_path):
     with pytest.raises(InputError, match="no vector file"):
         load_vectors(str(tmp_path / "missing.kv"))
-    (load_vectors(file).folder / "slots.npy").unlink()
+    (load_vectors(file).folder / "rows.npy").unlink()
     with pytest.raises(InputError, match="delete that folder"):
         load_vectors(file)
 

@@ -75,7 +75,7 @@ def test_vectors_come_from_the_hub_once(hub):
     np.testing.assert_allclose(vectors.matrix[0], [0.6, 0.8])
     assert load_vectors(NAME).hash == vectors.hash
     assert sorted(hub.downloads) == ["key2row", "strings.json", "vectors"]
-    assert not [path for path in vectors.folder.iterdir() if path.is_dir()]
+    assert [path.name for path in vectors.folder.iterdir() if path.is_dir()] == ["ranks-1"]  # No download is left.
 
 
 @pytest.mark.parametrize("vectors", [None, b"<html>Please log in</html>"])

@@ -7,11 +7,11 @@ import pytest
 
 from tests.commands import milieu
 from tests.textsim.conftest import tiny_file, tiny_segmentation  # noqa: F401
+from textsim.assignment.usage import keyword_use, lexicon_of, unknown_words
 from worker.files.writing import write_table
 from worker.report import ReportRow, charts, tally, write_report
 from worker.report.page import excerpt
 from worker.report.tally import Tally
-from worker.report.vocabulary import keyword_use, lexicon_of, unknown_words
 
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
 PARTY = ReportRow("travel", "Party am Strand", NOON, "hedonists", "hedonists", 0.8, 0.5, 0.3, "assigned", ["Party"])

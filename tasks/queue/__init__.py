@@ -1,0 +1,1 @@
+"""The Redis side: streams, their messages, and the wake-ups of the Celery pools."""

@@ -1,0 +1,15 @@
+from .alignment.aligner import align as align
+from .alignment.links import Link as Link
+from .assignment.assigner import Assigner as Assigner
+from .assignment.assigner import Assignment as Assignment
+from .assignment.scores import Scores as Scores
+from .comparison import Comparer as Comparer
+from .comparison import distance_matrix as distance_matrix
+from .comparison import similarity as similarity
+from .comparison import similarity_matrix as similarity_matrix
+from .errors import InputError as InputError
+from .measures.registry import MEASURES as MEASURES
+from .measures.registry import check_measure as check_measure
+from .presets import PRESETS as PRESETS
+from .presets import Preset as Preset
+from .segmentation import Segmentation as Segmentation

@@ -1,0 +1,174 @@
+"""Assign answers to the milieus of a segmentation."""
+
+import io
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from hashlib import sha256
+from zipfile import BadZipFile
+
+import numpy as np
+
+from textsim.assignment.default.adaptation import Example
+from textsim.assignment.default.neural import NeuralSignal
+from textsim.assignment.default.scorer import DefaultScorer
+from textsim.assignment.keywords import unknown_keywords
+from textsim.assignment.scorers import BlendScorer, MeasureScorer, Scorer
+from textsim.assignment.scores import Scores, batches_with_contests
+from textsim.assignment.thresholds import statuses, thresholds
+from textsim.errors import InputError
+from textsim.kernels.arrays import Floats
+from textsim.lexicons.informal import InformalLexicon
+from textsim.measures.registry import MEASURES, make_measure
+from textsim.presets import make_lexicon
+from textsim.segmentation import Segmentation
+from textsim.vectors.models import Models
+
+_RECORDS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Assignment:
+    id: str  # The text's position, from 1.
+    milieu: str
+    best_milieu: str | None
+    score: float | None
+    status: str
+    scores: dict[str, float]
+    evidence: list[str]
+    margin: float | None
+    threshold: float | None
+    spectral_norm: float | None
+
+
+class Assigner:
+    """Scores answers against a segmentation's keywords. It never changes: `fit` returns a new one."""
+
+    def __init__(self, segmentation: Segmentation, fitted: bytes | None = None) -> None:
+        self.segmentation = segmentation
+        self.method = "/".join(filter(None, [segmentation.preset, segmentation.measure]))
+        models = Models(segmentation.language, segmentation.vectors)
+        lists = list(segmentation.milieus.values())
+        self.lexicon = make_lexicon(segmentation.preset, models, [word for keywords in lists for word in keywords])
+        needs_vectors = segmentation.measure is None or MEASURES[segmentation.measure].uses_word_vectors
+        self.notes = unknown_keywords(segmentation, self.lexicon) if needs_vectors else []
+        self._scorer: Scorer
+        if isinstance(self.lexicon, InformalLexicon) and segmentation.measure is None:
+            neural = NeuralSignal(models.encoder, lists) if models.names_encoder else None
+            self._scorer = BlendScorer(DefaultScorer(lists, self.lexicon, neural))
+        else:
+            measure = make_measure(segmentation.measure or "spectral-norm", models)
+            self._scorer = MeasureScorer(lists, self.lexicon, measure)
+        models.require_used(self.method)
+        self.learns, self.vectors_hash = self._scorer.learns, models.hash
+        self.fitted: bytes | None = None
+        if fitted is not None:
+            self._load(fitted)
+
+    def score(
+        self, texts: Sequence[str], contests: Sequence[str] | None = None, questions: Mapping[str, str] | None = None
+    ) -> Scores:
+        """An answer's scores do not depend on the other texts. Without `contests`, all are of the contest ""."""
+        parts = batches_with_contests(texts, _contests_of(texts, contests))
+        scored = [self._scorer.score(batch, names, questions or {}) for batch, names in parts]
+        return Scores.joined(scored or [self._scorer.score([], [], {})])
+
+    def fit(
+        self,
+        answers: Iterable[tuple[str, str]],
+        examples: Iterable[tuple[str, str, str]] = (),
+        questions: Mapping[str, str] | None = None,
+    ) -> "Assigner":
+        """Learn afresh from `(contest, text)` answers and `(contest, text, milieu)` examples, whatever their order."""
+        numbered = self._numbered(examples)
+        if not self.learns:
+            return self
+        state = self._scorer.fit(answers, numbered, {} if questions is None else questions)
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, owner=np.array(self._fingerprint()), **state)
+        assigner = copy(self)
+        assigner._load(file.getvalue() if state else None)
+        return assigner
+
+    def assign(
+        self,
+        texts: Sequence[str],
+        contests: Sequence[str] | None = None,
+        questions: Mapping[str, str] | None = None,
+        examples: Iterable[tuple[str, str, str]] = (),
+    ) -> list[Assignment]:
+        """Fit on the texts unless already fitted, score them, and apply the fallback rule.
+
+        A text that is among its contest's `examples` gets that milieu, with the status `reviewed`.
+        """
+        contests, examples = _contests_of(texts, contests), list(examples)
+        answers = list(zip(contests, texts, strict=True))
+        assigner = self if self.fitted else self.fit(answers, examples, questions)
+        names = [*self.segmentation.milieus, self.segmentation.fallback]
+        reviews = {(contest, text): names[milieu] for contest, text, milieu in self._numbered(examples)}
+        reviewed = {place: reviews[answer] for place, answer in enumerate(answers) if answer in reviews}
+        return list(self.decide(assigner.score(texts, contests, questions), contests, reviewed))
+
+    def decide(self, found: Scores, contests: Sequence[str], reviewed: Mapping[int, str]) -> Iterator[Assignment]:
+        """Apply the fallback rule to all answers' scores. `reviewed` has the milieus that override, by position."""
+        limits = thresholds(found.score, contests, self.segmentation.quantile)
+        milieus, fallback = list(self.segmentation.milieus), self.segmentation.fallback
+        for start in range(0, len(limits), _RECORDS_AT_ONCE):
+            part = slice(start, start + _RECORDS_AT_ONCE)
+            columns = (
+                found.best[part].tolist(),
+                statuses(found.score[part], limits[part]),
+                found.scores[part].tolist(),
+                found.evidence[part],
+                *(_numbers(column[part]) for column in (found.score, found.margin, limits, found.spectral_norm)),
+            )
+            for place, row in enumerate(zip(*columns, strict=True), start):
+                best, status, scores, evidence, score, margin, threshold, spectral_norm = row
+                keeps_best = status in ("assigned", "provisional")
+                yield Assignment(
+                    id=str(place + 1),
+                    milieu=reviewed.get(place) or (milieus[best] if keeps_best else fallback),
+                    best_milieu=milieus[best] if best >= 0 else None,
+                    score=score,
+                    status="reviewed" if place in reviewed else status,
+                    scores=dict(zip(milieus, scores, strict=True)) if best >= 0 else {},
+                    evidence=evidence,
+                    margin=margin,
+                    threshold=threshold,
+                    spectral_norm=spectral_norm,
+                )
+
+    def _load(self, fitted: bytes | None) -> None:
+        try:
+            state = {} if fitted is None else dict(np.load(io.BytesIO(fitted)))
+        except (BadZipFile, EOFError, TypeError, ValueError, zlib.error) as error:
+            raise InputError("what was fitted is damaged: fit again") from error
+        if fitted is not None and str(state.pop("owner", "")) != self._fingerprint():
+            raise InputError("what was fitted belongs to other keywords, settings or vectors: fit again")
+        self._scorer, self.fitted = self._scorer.using(state), fitted
+
+    def _fingerprint(self) -> str:
+        facts = [self.method, self.vectors_hash, self.segmentation.language, *self.segmentation.milieus.values()]
+        return sha256(json.dumps(facts).encode()).hexdigest()
+
+    def _numbered(self, examples: Iterable[tuple[str, str, str]]) -> list[Example]:
+        segmentation = self.segmentation
+        numbers = {name: number for number, name in enumerate(segmentation.milieus)} | {segmentation.fallback: -1}
+        try:
+            return [(contest, text, numbers[segmentation.renamed.get(name, name)]) for contest, text, name in examples]
+        except KeyError as error:
+            raise InputError(f"an example has the milieu {error}: choose from {', '.join(numbers)}") from None
+
+
+def _contests_of(texts: Sequence[str], contests: Sequence[str] | None) -> Sequence[str]:
+    if isinstance(texts, str):
+        raise InputError("the texts are one string: pass a list of answers")
+    if contests is not None and (isinstance(contests, str) or len(contests) != len(texts)):
+        raise InputError(f"there are {len(texts):,} texts: pass a list with a contest for each")
+    return [""] * len(texts) if contests is None else contests
+
+
+def _numbers(column: Floats) -> list[float | None]:
+    return list(np.where(np.isnan(column), np.array(None), column.astype(np.float64)))

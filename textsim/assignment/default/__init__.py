@@ -1,0 +1,1 @@
+"""The default preset: a blend of signals that adapts to the answers."""

@@ -1,0 +1,97 @@
+"""The two ways to score answers: by one measure, or by the default preset's blend."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from textsim.assignment.default.adaptation import Example, adapt
+from textsim.assignment.default.discounts import Discounts
+from textsim.assignment.default.learnt import Learnt
+from textsim.assignment.default.scorer import DefaultScorer
+from textsim.assignment.evidence import spectral_shares, strongest_words
+from textsim.assignment.scores import Scores, batches, best_milieus
+from textsim.kernels.arrays import State
+from textsim.lexicons.exact import Lexicon
+from textsim.lexicons.informal import InformalLexicon
+from textsim.measures.base import Measure
+from textsim.measures.spectral import SpectralNorm
+
+Answers = Iterable[tuple[str, str]]
+Questions = Mapping[str, str]
+
+
+class Scorer(Protocol):
+    @property
+    def learns(self) -> bool: ...
+
+    def score(self, strings: Sequence[str], contests: Sequence[str], questions: Questions) -> Scores: ...
+
+    def fit(self, answers: Answers, examples: Iterable[Example], questions: Questions) -> State: ...
+
+    def using(self, state: State) -> Self: ...
+
+
+@dataclass(frozen=True)
+class BlendScorer:
+    blend: DefaultScorer
+    learns = True
+
+    def score(self, strings: Sequence[str], contests: Sequence[str], questions: Questions) -> Scores:
+        return self.blend.score(strings, contests, questions)
+
+    def fit(self, answers: Answers, examples: Iterable[Example], questions: Questions) -> State:
+        return adapt(self.blend, answers, examples, questions).to_state()
+
+    def using(self, state: State) -> Self:
+        return replace(self, blend=self.blend.using(Learnt.from_state(state) if state else Learnt()))
+
+
+class MeasureScorer:
+    def __init__(self, keyword_lists: Sequence[Sequence[str]], lexicon: Lexicon, measure: Measure[Any]) -> None:
+        self._keyword_lists, self._lexicon = keyword_lists, lexicon
+        self._unfitted = self._measure = measure
+        self._discounts = Discounts(lexicon, {}) if isinstance(lexicon, InformalLexicon) else None
+        self._keywords = measure.prepare_keywords(lexicon, keyword_lists)
+        self._is_plain = type(measure) is SpectralNorm
+        self._matrices = self._keywords if self._is_plain else SpectralNorm().prepare_keywords(lexicon, keyword_lists)
+        self.learns = measure.learns
+
+    def score(self, strings: Sequence[str], contests: Sequence[str], questions: Questions) -> Scores:
+        readings = self._lexicon.readings(strings)
+        if self._discounts and questions:
+            factors = self._discounts.factors(readings[0], contests, questions)
+            readings = [replace(reading, weights=reading.weights * factors[reading.sources]) for reading in readings]
+        prepared = [self._measure.prepare(reading) for reading in readings]
+        scores = np.fmax.reduce([self._measure.all_pairs(texts, self._keywords) for texts in prepared])
+        # A milieu that the measure cannot compare with a scorable answer ranks last.
+        scores = np.where(np.isnan(scores), np.fmin.reduce(scores, axis=1, keepdims=True) - 1, scores)
+        best = best_milieus(scores)
+
+        # The reading with the larger spectral norm gives the evidence.
+        sides = prepared if self._is_plain else [SpectralNorm().prepare(reading) for reading in readings]
+        norms, shares = spectral_shares(readings[0], sides[0], self._matrices, best)
+        for reading, side in zip(readings[1:], sides[1:], strict=True):
+            other_norms, other_shares = spectral_shares(reading, side, self._matrices, best)
+            wins = np.repeat(np.isnan(norms) | (other_norms > norms), np.diff(reading.word_offsets))
+            norms, shares = np.fmax(norms, other_norms), np.where(wins, other_shares, shares)
+        known = np.any([reading.known() for reading in readings], axis=0)
+        return Scores(
+            scores=scores,
+            best=best,
+            spectral_norm=norms,
+            evidence=strongest_words(readings[0], shares),
+            words=len(known),
+            unknown_words=int(np.count_nonzero(~known)),
+        )
+
+    def fit(self, answers: Answers, examples: Iterable[Example], questions: Questions) -> State:
+        return self._unfitted.count(map(self._lexicon.read, batches(text for _, text in answers)))
+
+    def using(self, state: State) -> Self:
+        scorer = copy(self)
+        scorer._measure = self._unfitted.fitted(state) if state else self._unfitted
+        scorer._keywords = scorer._measure.prepare_keywords(self._lexicon, self._keyword_lists)
+        return scorer

@@ -1,0 +1,12 @@
+from .crossvalidation import FEW_LABELS as FEW_LABELS
+from .crossvalidation import FOLDS as FOLDS
+from .crossvalidation import cross_validate as cross_validate
+from .gold import AlignmentScore as AlignmentScore
+from .gold import Pair as Pair
+from .gold import parse_gold as parse_gold
+from .gold import score_alignment as score_alignment
+from .metrics import Evaluation as Evaluation
+from .metrics import evaluate as evaluate
+from .metrics import judged_milieus as judged_milieus
+from .metrics import majority_vote as majority_vote
+from .metrics import uses_fallback as uses_fallback

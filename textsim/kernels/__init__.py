@@ -1,0 +1,1 @@
+"""Compiled arithmetic on arrays. Only this folder knows numba's internals."""

@@ -1,0 +1,1 @@
+"""Lexicons, which find the vectors for a text's words."""

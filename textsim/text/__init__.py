@@ -1,0 +1,1 @@
+"""Text without vectors: words, sentences, n-grams and counts."""
