@@ -1,0 +1,68 @@
+"""The versions of each segmentation, and their scorings."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import (
+    ForeignKey,
+    Index,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.orm import Mapped, mapped_column
+
+from db.models.base import Base, Big, Key, Name, Names, Now, Serial
+
+
+class ScoringState(StrEnum):
+    BUILDING = "building"
+    READY = "ready"
+    ACTIVE = "active"
+
+
+class Version(Base):
+    __tablename__ = "versions"
+    __table_args__ = (UniqueConstraint("segmentation", "number"),)
+    id: Mapped[Serial]
+    segmentation: Mapped[Name]
+    number: Mapped[int]
+    definition: Mapped[dict[str, Any]]  # JSON, not JSONB: the order of milieus settles ties.
+    milieus: Mapped[Names]
+    fallback: Mapped[str]
+    quantile: Mapped[float]
+    contest_patterns: Mapped[Names]
+    renamed: Mapped[dict[str, Any]]
+    created_at: Mapped[Now]
+
+
+class Scoring(Base):
+    __tablename__ = "scorings"
+    __table_args__ = (Index(None, "segmentation", unique=True, postgresql_where=text("state = 'active'")),)
+    id: Mapped[Serial]
+    segmentation: Mapped[Name]
+    version_id: Mapped[Big] = mapped_column(ForeignKey(Version.id))
+    vectors_hash: Mapped[str]
+    method: Mapped[str]
+    release: Mapped[str]
+    learns: Mapped[bool]
+    fitted: Mapped[bytes | None]
+    fitted_answers: Mapped[Big]
+    fitted_reviews: Mapped[str]  # A digest.
+    fitted_at: Mapped[datetime]
+    # What is above never changes. What follows says where the scoring stands.
+    state: Mapped[str]
+    scored_below: Mapped[Big]  # While not active, it holds every change below this number.
+    used_at: Mapped[Now]
+
+
+class Share(Base):
+    """A milieu's answers in a contest at a switch."""
+
+    __tablename__ = "shares"
+    version_id: Mapped[Big] = mapped_column(ForeignKey(Version.id), primary_key=True)
+    switched_at: Mapped[datetime] = mapped_column(primary_key=True)
+    contest: Mapped[Key]
+    milieu: Mapped[Key]
+    scoring_id: Mapped[Big]
+    answers: Mapped[Big]
