@@ -36,6 +36,15 @@ class Comparer:
     A text in which the measure finds no word scores NaN. A measure that weighs words by idf takes that from the
     `corpus` it was fitted on, or else from the texts of the call. Two texts alone are no collection: their words
     weigh the same.
+
+    Args:
+        measure: One of the names in docs/measures.md. By default, the preset's blend.
+        preset: "default" forgives spelling and weighs words; "paper" takes them as they are written.
+        vectors: A model's name, a vector file or a sentence encoder. By default, the language's word vectors.
+        language: The language of the texts, such as "de".
+
+    Raises:
+        InputError: There is no such measure or preset, or the vectors cannot be loaded.
     """
 
     def __init__(
@@ -65,7 +74,7 @@ class Comparer:
         return fitted
 
     def pairs(self, texts: Sequence[str], others: Sequence[str]) -> Floats:
-        """Each text against the other at its position."""
+        """The score of `texts[i]` and `others[i]`, for each i. Lists of unequal length raise `InputError`."""
         if len(texts) != len(others):
             raise InputError(f"{len(texts):,} texts cannot be paired with {len(others):,}: give as many of each")
         measure = self._measure_for(texts, others)
@@ -118,24 +127,24 @@ class Comparer:
 
 
 def similarity(a: str, b: str, **settings: Unpack[ComparerOptions]) -> float:
-    """One score; see `Comparer`, which also takes the settings."""
+    """The score of two texts, or NaN if one has no usable word. The settings and errors are those of `Comparer`."""
     return float(_comparer(settings).pairs([a], [b])[0])
 
 
 def similarity_matrix(
     texts: Sequence[str], others: Sequence[str] | None = None, **settings: Unpack[ComparerOptions]
 ) -> Floats:
-    """See `Comparer.matrix`."""
+    """Scores of shape [texts, others], by default of the texts with each other. See `Comparer` for the settings."""
     return _comparer(settings).matrix(texts, others)
 
 
 def distance_matrix(texts: Sequence[str], **settings: Unpack[ComparerOptions]) -> Floats:
-    """See `Comparer.distances`."""
+    """Distances of shape [texts, texts], as `Comparer.distances` defines them. See `Comparer` for the settings."""
     return _comparer(settings).distances(texts)
 
 
 def _comparer(settings: ComparerOptions) -> Comparer:
-    """The one from an earlier call, unless a model's file has changed since."""
+    """A comparer with these settings. It is kept for later calls, until a model's file changes."""
     files = [default_path(kind, settings.get("language", "de")) for kind in ENDINGS if kind == settings.get("measure")]
     files += [Path(vectors).expanduser()] if (vectors := settings.get("vectors")) else []
     stamps = tuple((file.stat().st_ino, file.stat().st_mtime_ns) for file in files if file.exists())

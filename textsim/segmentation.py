@@ -19,6 +19,11 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 
 class Segmentation(BaseModel):
+    """The fields are the keys of a segmentation file, which docs/segmentations.md describes.
+
+    Building one from wrong values raises pydantic's `ValidationError`; `from_file` raises `InputError`.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: Name
@@ -34,7 +39,11 @@ class Segmentation(BaseModel):
 
     @classmethod
     def from_file(cls, path: Path | str) -> Self:
-        """Read a TOML file. A relative `vectors` path starts at the file's folder."""
+        """Read a TOML file. A relative `vectors` path starts at the file's folder.
+
+        Raises:
+            InputError: The file cannot be read, is not TOML, or has a wrong key or value.
+        """
         segmentation = read_model(path, cls)
         if segmentation.vectors is None:
             return segmentation

@@ -21,7 +21,7 @@ class Repair:
     """A kernel matrix without its negative eigenvalues: the nearest one that is positive semidefinite."""
 
     smallest_eigenvalue: float
-    negative_share: float  # Of the sum of the absolute eigenvalues.
+    negative_share: float  # The negative eigenvalues' share in the sum of all absolute eigenvalues.
     _negative_axes: np.ndarray
 
     @classmethod
@@ -36,7 +36,17 @@ class Repair:
 
 
 class SpectralSvm:
-    """Learns labels from examples. `repair` tells how far their spectral kernel was from a proper one."""
+    """Learns labels from examples. `repair` tells how far their spectral kernel was from a proper one.
+
+    Args:
+        texts: The examples, at most 5,000.
+        labels: Each example's label.
+        with_rbf: Add an RBF kernel on tf-idf vectors to the spectral kernel.
+        preset, vectors, language: As for `textsim.Comparer`.
+
+    Raises:
+        InputError: There are too many examples, or fewer than two different labels.
+    """
 
     def __init__(
         self,
@@ -60,6 +70,7 @@ class SpectralSvm:
         self._machine = SVC(kernel="precomputed", C=_PENALTY).fit(self._kernel(texts, spectral), labels)
 
     def predict(self, texts: Sequence[str]) -> list[str]:
+        """The most likely label of each text."""
         labels: list[str] = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             part = texts[start : start + _TEXTS_AT_ONCE]

@@ -31,20 +31,31 @@ _RECORDS_AT_ONCE = 10_000
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Assignment:
+    """One answer's result. The numbers are None where it is unscorable."""
+
     id: str  # The text's position, from 1.
-    milieu: str
+    milieu: str  # What to act on: `best_milieu`, the fallback, or the milieu of a review.
     best_milieu: str | None
-    score: float | None
+    score: float | None  # That of `best_milieu`.
     status: str
-    scores: dict[str, float]
-    evidence: list[str]
-    margin: float | None
-    threshold: float | None
-    spectral_norm: float | None
+    scores: dict[str, float]  # For each milieu.
+    evidence: list[str]  # The words that carry the score, the strongest first.
+    margin: float | None  # The best score less the second best.
+    threshold: float | None  # A score strictly below this gets the fallback.
+    spectral_norm: float | None  # Of the answer and the keywords of `best_milieu`.
 
 
 class Assigner:
-    """Scores answers against a segmentation's keywords. It never changes: `fit` returns a new one."""
+    """Scores answers against a segmentation's keywords. It never changes: `fit` returns a new one.
+
+    Args:
+        segmentation: The milieus and the settings.
+        fitted: The attribute `fitted` of an assigner of the same segmentation, to restore what that one learnt.
+
+    Raises:
+        InputError: The vectors cannot be loaded, they know no keyword of some milieu, or `fitted` is damaged or
+            belongs to another segmentation.
+    """
 
     def __init__(self, segmentation: Segmentation, fitted: bytes | None = None) -> None:
         self.segmentation = segmentation
@@ -70,7 +81,16 @@ class Assigner:
     def score(
         self, texts: Sequence[str], contests: Sequence[str] | None = None, questions: Mapping[str, str] | None = None
     ) -> Scores:
-        """An answer's scores do not depend on the other texts. Without `contests`, all are of the contest ""."""
+        """The scores of the texts as arrays. An answer's scores do not depend on the other texts.
+
+        Args:
+            texts: The answers, each of at most 20,000 characters.
+            contests: Each text's contest. By default, all are in the contest "".
+            questions: What was asked, by contest. The words of a question count less.
+
+        Raises:
+            InputError: A text is too long, or `contests` has another length than `texts`.
+        """
         parts = batches_with_contests(texts, _contests_of(texts, contests))
         scored = [self._scorer.score(batch, names, questions or {}) for batch, names in parts]
         return Scores.joined(scored or [self._scorer.score([], [], {})])
@@ -81,7 +101,16 @@ class Assigner:
         examples: Iterable[tuple[str, str, str]] = (),
         questions: Mapping[str, str] | None = None,
     ) -> "Assigner":
-        """Learn afresh from `(contest, text)` answers and `(contest, text, milieu)` examples, whatever their order."""
+        """A new assigner that has learnt from these answers and examples alone, whatever their order.
+
+        Args:
+            answers: `(contest, text)` pairs. They are read once, so a generator will do.
+            examples: `(contest, text, milieu)` for answers whose milieu is known. It may be the fallback.
+            questions: As for `score`.
+
+        Raises:
+            InputError: An example names a milieu that the segmentation lacks.
+        """
         numbered = self._numbered(examples)
         if not self.learns:
             return self
@@ -102,6 +131,7 @@ class Assigner:
         """Fit on the texts unless already fitted, score them, and apply the fallback rule.
 
         A text that is among its contest's `examples` gets that milieu, with the status `reviewed`.
+        The parameters and errors are those of `score` and `fit`.
         """
         contests, examples = _contests_of(texts, contests), list(examples)
         answers = list(zip(contests, texts, strict=True))

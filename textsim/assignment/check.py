@@ -27,7 +27,7 @@ _OVERLAP = 0.5  # The spectral norm from which two keyword lists are reported.
 _CANDIDATES = 30_000
 _MIN_NEARNESS = 0.2
 _MIN_ANSWERS, _MIN_PURITY = 2, 0.75
-_SEARCHED = 10
+_SEARCHED = 10  # Near spellings are slow to find, so only a milieu's first unknown keywords get them.
 
 
 class Finding(NamedTuple):

@@ -10,7 +10,7 @@ from textsim.measures.spectral import Matrices, SpectralNorm
 from textsim.text.texts import Texts
 
 MAX_WORDS = 3
-_MIN_SHARE = 0.3  # Of the strongest word's share.
+_MIN_SHARE = 0.3  # A word with less than this part of the strongest word's share is left out.
 
 
 def strongest_words(texts: Texts, shares: Floats) -> list[list[str]]:

@@ -16,7 +16,7 @@ _UTF8_UMLAUT = re.compile(b"\xc3[\xa4\xb6\xbc]")
 
 def find_encoding(data: bytes, name: object) -> str:
     """The codec of `data`; `name` says in a message which file is meant."""
-    # No threshold: emoji and rows of punctuation look like a wrong decoding to the library.
+    # The library's check for garbled text is off, because it takes emoji and rows of punctuation for garbage.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
     encoding = next((encoding for encoding in _ENCODINGS if encoding in fitting), None)

@@ -20,9 +20,9 @@ from textsim.kernels.lanes import (
 )
 from textsim.kernels.products import fill_products, padded
 
-TOLERANCE = 2e-6  # Relative, for the square of the singular value.
+TOLERANCE = 2e-6  # The relative error allowed in the square of the singular value.
 _MAX_STEPS = 300
-_HURRIED = 40  # After this many steps, only plain ones follow, which are sure to converge.
+_ACCELERATED_STEPS = 40  # Later steps are plain power steps, which are slower but sure to converge.
 _FLOOR = 1e-12  # Keeps the iterate positive, and its products clear of the slow subnormal numbers.
 
 
@@ -99,7 +99,11 @@ def iterate(
         if squared_residual < slack * (2 * rayleigh - trace) or largest(ratios) <= rayleigh + slack:
             return float(np.sqrt(rayleigh))
         # The residual shrinks by about λ₂ / λ a step, so every other step can take the second eigenvector out.
-        second = rayleigh * min(np.sqrt(squared_residual / last_residual), 0.9) if step % 2 and step < _HURRIED else 0.0
+        second = (
+            rayleigh * min(np.sqrt(squared_residual / last_residual), 0.9)
+            if step % 2 and step < _ACCELERATED_STEPS
+            else 0.0
+        )
         shrink, last_residual = 1 / ((rayleigh - second) * np.sqrt(squared_length)), squared_residual
     return -1.0
 
@@ -195,7 +199,8 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
         first, end = a_offsets[a_texts[pair]], a_offsets[a_texts[pair] + 1]
         b_first, b_end = b_offsets[b_texts[pair]], b_offsets[b_texts[pair] + 1]
         count, width = end - first, padded(b_end - b_first)
-        following = a_texts[min(pair + 1, len(a_texts) - 1)]  # Waiting for its rows would take as long as the products.
+        # The next text's vectors are prefetched, because waiting for memory takes as long as the products.
+        following = a_texts[min(pair + 1, len(a_texts) - 1)]
         for row in a_rows[a_offsets[following] : a_offsets[following + 1]]:
             for k in range(row * a_vectors.shape[1], (row + 1) * a_vectors.shape[1], WIDTH):
                 prefetch(a_vectors, k)

@@ -89,6 +89,6 @@ def _add_rows(table: Floats, rows: Indices, weights: Floats, offsets: Indices, s
     for text in range(len(offsets) - 1):
         for entry in range(offsets[text], offsets[text + 1]):
             weight, source, target = spread(weights[entry]), rows[entry] * width, text * width
-            for k in range(0, width, WIDTH):  # The last step adds zeros to the next text's sum.
+            for k in range(0, width, WIDTH):  # The last step overlaps the next text's sum, and adds zeros there.
                 added = multiply_add(weight, load_first(table, source + k, width - k), load(sums, target + k))
                 store(sums, target + k, added)

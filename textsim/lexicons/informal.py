@@ -13,7 +13,7 @@ from textsim.text.words import folded, words_of
 from textsim.vectors.store import WordVectors
 from textsim.vectors.whitening import whitened
 
-# The word of this rank, among 500,000, counts half as much as a rare one.
+# Frequent words say less: the 300th most frequent counts half as much as a rare one.
 _HALF_WEIGHT_RANK = 300
 _INVISIBLE = re.compile("[\x00\xad\u200b-\u200d\u2060\ufeff]")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\S)[^\s@]+@[\w-]+\.\S+")

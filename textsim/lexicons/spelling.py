@@ -29,7 +29,7 @@ _STRETCHED = re.compile(r"(.)\1\1+")
 # `Fussball` gives way to the far more common `Fußball`; `Masse` is about as common as `Maße`, and stays.
 _RESPELLING_HANDICAP = 2
 _COMMON = 150_000  # Only a word this common is taken as the intended one, or as part of a compound.
-_VERY_COMMON = 15_000  # The same for parts of three letters, which turn up in any string.
+_VERY_COMMON = 15_000  # Parts of three letters turn up in any string, so they must be this common.
 _SHORTEST_TYPO = 6  # A shorter string is one edit away from too many words.
 _LONGEST_WORD = 60
 _LINKS, _NEWLINE = tuple(b"sn"), ord("\n")
@@ -164,7 +164,7 @@ def _ending(table: Indices, starts: Bits, state: int, key: bytes, start: int) ->
 def _parts(table: Indices, starts: Bits, key: bytes) -> Indices:
     """The split into the fewest and most common words, with a linking `s` or `n` allowed between them."""
     size = len(key)
-    costs = np.full(size + 1, np.inf)  # Of the best split of the first so many letters.
+    costs = np.full(size + 1, np.inf)  # costs[n] is that of the best split of the first n letters.
     origins, ranks = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64)
     costs[0] = 0
     for start in range(size - 3):

@@ -38,7 +38,7 @@ class _Weighed:
 class _BagMeasure(Measure[_Weighed]):
     """A function of the sum of each text's values, and of a sum over the words that two texts share."""
 
-    _sums_minima = False  # Otherwise products.
+    _sums_minima = False  # Whether a shared word adds the smaller of its two values, and not their product.
 
     def _counts(self, texts: Texts) -> Bags:
         return count_words(texts)

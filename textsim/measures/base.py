@@ -21,7 +21,7 @@ class Measure(ABC, Generic[Prepared]):
     """
 
     is_distance = False  # The scores are negated distances.
-    learns = False  # `count` and `fitted` do something.
+    learns = False  # The measure learns from a collection, through `count` and `fitted`.
 
     @abstractmethod
     def prepare(self, texts: Texts) -> Prepared: ...

@@ -20,7 +20,7 @@ class WeighsByIdf(Measure[Prepared]):
 
     learns = True
     _keys: Indices = np.zeros(0, np.int64)
-    _idf: Doubles = np.ones(1)  # The last one is for unseen words.
+    _idf: Doubles = np.ones(1)  # One for each key, and a last one for unseen words.
 
     def count(self, batches: Iterable[Texts]) -> State:
         keys, frequencies, documents = document_frequencies(batches)

@@ -24,5 +24,5 @@ class Ngrams(Cosine):
         grams = csr_array((grams.data, columns, grams.indptr), (len(distinct), len(keys)))
         weights = np.where(texts.known(), np.sqrt(np.bincount(texts.sources, texts.weights, len(places))), 1)
         words = csr_array((np.maximum(weights, _LEAST_WEIGHT), places, texts.word_offsets), (len(texts), len(distinct)))
-        sums = (words @ grams).tocsc().tocsr()  # There and back sorts the columns in linear time.
+        sums = (words @ grams).tocsc().tocsr()  # Converting twice sorts each row's columns in linear time.
         return Bags(indices(keys), indices(sums.indices), sums.data, indices(sums.indptr))

@@ -20,7 +20,7 @@ from textsim.kernels.rowcache import RowCache
 from textsim.measures.base import Measure
 from textsim.text.texts import Texts
 
-MAX_WORDS = 10_000  # Distinct ones in a text: its matrix against itself then takes 400 MB.
+MAX_WORDS = 10_000  # Distinct words in a text. Its matrix of cosines with itself then takes 400 MB.
 _COLUMNS_AT_ONCE = 1024
 _CELLS_AT_ONCE = 4 * 2**20
 

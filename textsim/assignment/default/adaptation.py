@@ -30,20 +30,20 @@ Row = TypeVar("Row", bound=tuple[str, str] | Example)
 MAX_SAMPLE = 50_000
 MIN_SAMPLE = 50
 _MAX_NEURAL_SAMPLE = 5_000
-_MAX_CELLS = 1_000_000  # Answers times milieus.
+_MAX_CELLS = 1_000_000  # The largest sample size times the number of milieus.
 _CHARACTERS_READ = 1_000
-_MAX_WORDS = 80_000  # Distinct ones. Each takes about 2 KB while fitting.
-_MAX_ANCHORS = 5_000  # Keywords of all milieus.
+_MAX_WORDS = 80_000  # Distinct words in the sample. Each takes about 2 KB while fitting.
+_MAX_KEYWORDS = 5_000  # The keywords that train, of all milieus together.
 
 _ROUNDS = 4
 _TEMPERATURE = 0.05
-_PENALTY = 3.0  # Of the ridge, at 1,000 answers.
+_PENALTY = 3.0  # The ridge penalty from 1,000 answers on.
 _FULL_WEIGHT = 2_000  # More answers share the weight of this many, or the model would just copy its teacher.
 _HALF_STRENGTH = 150  # With this many answers, what was learnt counts half.
 _STRENGTH = 1.3
 _KEYWORD_WEIGHT = 0.7
 _DOMINANCE, _PRIORS = (0.27, 0.63), (0.15, 0.95)
-_OWN_PULL = 1.5  # How much of an answer's squared length no other answer explains.
+_OWN_PULL = 1.5  # Estimates how far an answer's own label moves its prediction, for each unit of its dual.
 _EXAMPLE_STRENGTH = 0.4
 _EXAMPLE_WEIGHT = 2.0
 # While the examples teach, keywords and unlabelled answers hold the model still elsewhere. Otherwise examples of only
@@ -71,7 +71,7 @@ def adapt(
 
 
 def sample_of(rows: Iterable[Row], limit: int) -> list[Row]:
-    """The distinct rows whose texts have the largest hashes, in the order of those."""
+    """A random sample of the distinct rows that does not depend on their order: those with the largest hashes."""
     heap: list[tuple[bytes, Row]] = []
     kept: set[Row] = set()
     for whole in rows:
@@ -114,7 +114,7 @@ class _Training:
         keywords = [
             ("\0", keyword, milieu)
             for milieu, keywords in enumerate(scorer.keyword_lists)
-            for keyword in keywords[: _MAX_ANCHORS // len(scorer.keyword_lists)]
+            for keyword in keywords[: _MAX_KEYWORDS // len(scorer.keyword_lists)]
         ]
         rows = [*((contest, text, -1) for contest, text in answers), *examples, *keywords]
         self._design, self._scores, usable = _read(
@@ -151,7 +151,7 @@ class _Training:
             weights[self.unlabelled] = confidence * min(_FULL_WEIGHT / count, 1) / penalty
             duals = self._design.solve(targets, weights)
             model = self._design.model(strength * duals)
-            # Less each answer's pull on itself, or it would only confirm its own label.
+            # An answer's effect on its own prediction is taken off, or it would only confirm its label.
             scores = self._scores + self._design.predict(model) - strength * _OWN_PULL * duals
         return model
 
@@ -173,7 +173,7 @@ def _soft_labels(scores: Floats, prior: float) -> tuple[Floats, Floats]:
 
 
 def _softmax(scores: Floats) -> tuple[Floats, Floats]:
-    """Each answer's chance of each milieu, and a weight that grows with its margin."""
+    """Each answer's probability of each milieu, and a weight that grows with its margin."""
     probabilities = np.exp((scores - scores.max(axis=1, keepdims=True)) / _TEMPERATURE)
     probabilities /= probabilities.sum(axis=1, keepdims=True)
     ranked = np.sort(probabilities, axis=1)

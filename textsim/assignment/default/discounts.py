@@ -16,7 +16,8 @@ from textsim.text.texts import Texts
 
 Shared = Mapping[str, Mapping[str, float]]  # For each contest, the factor on each stem's weight.
 
-# Not 0, so that `Party` still answers "Party oder Museum?". Weights are squares, so this is a fiftieth.
+# The factor on a word of the question. It is not 0, so that `Party` still answers "Party oder Museum?".
+# A word counts by the root of its weight, so this is a fiftieth.
 FLOOR = 0.0004
 # The share of a contest's answers from which a word counts less, and at which it reaches the floor. A keyword in
 # half the answers may just mean that its milieu holds half of the contest.
@@ -91,7 +92,7 @@ def _shared_in(lexicon: InformalLexicon, texts: Sequence[str]) -> dict[str, floa
     factors = {}
     for key, count in counts.items():
         share = count / len(texts)
-        share -= (share * (1 - share) / len(texts)) ** 0.5  # Less its standard error, for small contests.
+        share -= (share * (1 - share) / len(texts)) ** 0.5  # In a small contest, a high share may be chance.
         low, high = _KEYWORD_SHARES if key in keywords else _ORDINARY_SHARES
         if key and share > low:
             factors[key] = max(FLOOR, max(0.0, (high - share) / (high - low)) ** 2)

@@ -10,7 +10,7 @@ from textsim.kernels.products import dot_products, weighted_sums
 from textsim.lexicons.informal import InformalLexicon
 from textsim.text.ngrams import ngram_rows
 
-_CHANCE_OVERLAP = 0.05  # A cosine of n-grams up to this is no likeness.
+_CHANCE_OVERLAP = 0.05  # Unrelated words share about this much of their n-grams.
 # Spelling counts for more where the vector is poor or missing, as for dialect.
 _TRUST_COMMON, _TRUST_RARE, _TRUST_UNKNOWN = 0.4, 1.0, 2.0
 _RARE_RANK = 30_000

@@ -18,7 +18,7 @@ _DISCOUNTED = 0.25  # A word whose weight has a smaller factor is taken out of t
 _TELLING_COSINE = 0.5
 _LETTERS_A_TOKEN = 2.5
 _LANGUAGES = ("de", "fr", "it", "en")
-_REMEMBERED = 20_000  # Fitting and scoring read the same answers.
+_REMEMBERED = 20_000  # Vectors are kept, because fitting and scoring encode the same answers.
 
 
 class NeuralSignal:

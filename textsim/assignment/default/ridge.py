@@ -55,5 +55,5 @@ class Design:
 
 
 def _column_products(a: Floats, b: Floats) -> Floats:
-    """Never quite 0, so that a milieu that is already solved takes no further step."""
+    """The dot product of each pair of columns, plus a tiny number that keeps a solved column from dividing by 0."""
     return np.asarray(np.einsum("ij,ij->j", a, b) + np.float32(1e-30))

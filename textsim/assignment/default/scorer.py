@@ -28,11 +28,11 @@ from textsim.measures.spectral import Matrices, SpectralNorm
 from textsim.text.texts import Texts
 
 _WORDS_AT_ONCE = 4_096
-# From here on, a word without a vector makes its answer scorable.
+# A word that has no vector still makes its answer scorable if its likeness, or what was learnt for it, is this large.
 _TELLING_LIKENESS, _TELLING_LEARNT = 0.25, 0.12
-_UNSEEN_CONTEST = 0.5  # What other contests taught counts this much.
+_UNSEEN_CONTEST = 0.5  # The factor on what was learnt, for a contest that the fit has not seen.
 _LONG_POWER, _VAGUE_POWER = -0.2, 0.25
-_WEIGHT, _USABLE, _OFFSET, _TERMS = range(4)  # The columns of a word's row; the terms run on from there.
+_WEIGHT, _USABLE, _OFFSET, _TERMS = range(4)  # The columns of a word's row. The terms for the milieus come last.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +50,10 @@ class Reading:
 
     texts: Texts
     places: Indices  # For each such word, its place in `texts.word_ids`.
-    scales: Floats  # Of length 1 in each answer.
-    owners: Indices
+    scales: Floats  # The words' weights, scaled so that each answer's have length 1.
+    owners: Indices  # For each such word, the number of its answer.
     offsets: Indices
-    sizes: Floats
+    sizes: Floats  # For each answer, the sum of its words' weights.
     usable: np.ndarray
     table: Floats
     rows: Indices  # For each such word, its row of `table`.
@@ -93,7 +93,9 @@ class DefaultScorer:
         best = best_milieus(scores)
 
         norms, shares = spectral_shares(reading.texts, matrices, self._matrices, best)
-        norms = np.where(reading.usable, np.nan_to_num(norms), np.float32(np.nan))  # No vector at all is no similarity.
+        norms = np.where(
+            reading.usable, np.nan_to_num(norms), np.float32(np.nan)
+        )  # Scorable, but without any vector: 0.
         shares *= np.repeat(np.nan_to_num(norms) * self.recipe.spectral, np.diff(reading.texts.word_offsets))
         owners = reading.owners
         columns = _TERMS + best[owners]
