@@ -28,7 +28,7 @@ Rows = CursorResult[*tuple[Any, ...]]
 
 
 def read_view(connection: Connection, view: str, columns: Sequence[str] = (), **equal: str | None) -> Rows:
-    """Stream a view's rows, those whose columns have the given values."""
+    """Stream the rows of a view whose columns equal the given values. None means any value."""
     if view not in VIEWS:
         raise RefusedError(f"there is no view {view!r}; the views are {', '.join(VIEWS)}")
     present = connection.execute(text(f"SELECT * FROM public.{view} LIMIT 0")).keys()
@@ -47,5 +47,5 @@ def read_job(connection: Connection, job_id: str, kind: str) -> Row[*tuple[Any, 
 
 
 def run_sql(connection: Connection, sql: str, stream: bool) -> Rows:
-    options = _STREAMED if stream and _is_query(sql) else {}  # A cursor takes one query and nothing else.
+    options = _STREAMED if stream and _is_query(sql) else {}  # A server-side cursor can only run a query.
     return connection.exec_driver_sql(sql, execution_options={"no_parameters": True, **options})

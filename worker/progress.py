@@ -21,7 +21,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    """Pass `items` on. On a terminal, a bar appears once that has taken a moment."""
+    """Yield `items`. On a terminal, a progress bar appears if that takes more than a moment."""
     if not sys.stderr.isatty():
         return iter(items)
     if total is None and isinstance(items, Sized):

@@ -1,6 +1,7 @@
 """The `milieu` command: its table of commands, and how a mistake is reported."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -25,43 +26,65 @@ from worker.cli import (
     vectors,
 )
 
-OFFLINE = "Without a server"
-SERVICE = "With the service"
+Command = Callable[..., None] | typer.Typer  # A function, or a group of commands.
+
+
+def _group(help: str, commands: dict[str, Callable[..., None]]) -> typer.Typer:
+    group = typer.Typer(no_args_is_help=True, help=help)
+    for name, command in commands.items():
+        group.command(name)(command)
+    return group
+
+
+# By the heading under which `milieu --help` lists them.
+COMMANDS: dict[str, dict[str, Command]] = {
+    "Without a server": {
+        "assign": assign.assign,
+        "align": align.align,
+        "evaluate": evaluate.evaluate,
+        "similarity": similarity.similarity,
+        "vectors": vectors.app,
+    },
+    "Running the service": {
+        "demo": running.demo,
+        "up": running.up,
+        "env": running.env,
+        "migrate": running.migrate,
+        "worker": running.worker,
+        "scheduler": running.scheduler,
+        "status": running.status,
+    },
+    "With the service": {
+        "publish": publish.publish,
+        "sql": querying.sql,
+        "export": querying.export,
+        "report": report.report,
+        "rescore": rescoring.rescore,
+        "forget": forget.forget,
+        "segmentations": _group(
+            "Check, apply, compare and switch keyword lists.",
+            {
+                "check": check.check,
+                "apply": rescoring.apply,
+                "list": rescoring.list_versions,
+                "diff": rescoring.diff,
+                "activate": rescoring.activate,
+            },
+        ),
+        "campaigns": campaigns.app,
+        "review": review.app,
+        "translations": translations.app,
+        "rejects": rejects.app,
+    },
+}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-segmentations_app = typer.Typer(no_args_is_help=True, help="Check, apply, compare and switch keyword lists.")
-app.add_typer(segmentations_app, name="segmentations", rich_help_panel=SERVICE)
-app.command(rich_help_panel=OFFLINE)(assign.assign)
-app.command(rich_help_panel=OFFLINE)(align.align)
-app.command(rich_help_panel=OFFLINE)(evaluate.evaluate)
-app.command(rich_help_panel=OFFLINE)(similarity.similarity)
-app.add_typer(vectors.app, name="vectors", rich_help_panel=OFFLINE)
-segmentations_app.command()(check.check)
-segmentations_app.command()(rescoring.apply)
-segmentations_app.command("list")(rescoring.list_versions)
-segmentations_app.command()(rescoring.diff)
-segmentations_app.command()(rescoring.activate)
-
-for command in (
-    running.demo,
-    running.up,
-    running.env,
-    running.migrate,
-    running.worker,
-    running.scheduler,
-    running.status,
-):
-    app.command(rich_help_panel="Running the service")(command)
-app.command(rich_help_panel=SERVICE)(publish.publish)
-app.command(rich_help_panel=SERVICE)(querying.sql)
-app.command(rich_help_panel=SERVICE)(querying.export)
-app.command(rich_help_panel=SERVICE)(report.report)
-app.command(rich_help_panel=SERVICE)(rescoring.rescore)
-app.command(rich_help_panel=SERVICE)(forget.forget)
-app.add_typer(campaigns.app, name="campaigns", rich_help_panel=SERVICE)
-app.add_typer(review.app, name="review", rich_help_panel=SERVICE)
-app.add_typer(translations.app, name="translations", rich_help_panel=SERVICE)
-app.add_typer(rejects.app, name="rejects", rich_help_panel=SERVICE)
+for heading, commands in COMMANDS.items():
+    for name, command in commands.items():
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=heading)
+        else:
+            app.command(name, rich_help_panel=heading)(command)
 
 
 @app.callback()

@@ -68,10 +68,10 @@ def similarity(
 
 
 def _text(argument: str) -> str:
-    """The argument itself, unless it is the path of a file with an ending or a folder."""
+    """The argument itself, or the file's text if it is a path. A bare word is never taken for a path."""
     from worker.files.text import STDIN, read_text
 
-    is_file = ("." in argument or os.sep in argument) and os.path.isfile(argument)  # noqa: PTH113 (takes any text)
+    is_file = ("." in argument or os.sep in argument) and os.path.isfile(argument)  # noqa: PTH113 (Path raises on long text)
     return read_text(argument) if is_file or argument == STDIN or _FILE_NAME.fullmatch(argument) else argument
 
 

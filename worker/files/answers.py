@@ -16,7 +16,7 @@ from worker.files.tables import InputFormat, Refusal, Row, Table
 
 Names = tuple[str, ...]
 
-# Of two names that a file has, the one listed first wins.
+# If a file has two of a column's names, the one listed first wins.
 TEXT: Names = ("text", "answer", "Antwort", "answer text", "Antworttext", "Freitext", "response", "réponse", "risposta")
 TEXT += ("Beitrag", "comment", "Kommentar")
 ID = ("answer id", "Antwort-ID", "id", "response id", "submission id", "entry id", "respondent id", "Nr", "Nummer")
@@ -36,7 +36,7 @@ DATE: Names = (
 )
 DATE += ("recorded date", "end date", "created at", "Zeitpunkt", "date", "Datum")
 
-_NOTHING = frozenset(("", "-", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None"))
+_MISSING_VALUES = frozenset(("", "-", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None"))
 _FORMULA_ERRORS = frozenset(("#NAME?", "#VALUE!", "#WERT!", "#REF!", "#BEZUG!"))
 _DATE_FIX = "write it as 2027-01-31 14:30, or give --date-column ''"
 _rounded_by_spreadsheet = re.compile(r"\d(?:[.,]\d+)?E\+[1-9]\d").fullmatch
@@ -54,7 +54,7 @@ class AnswerRow(NamedTuple):
 
 
 class AnswerFile:
-    """The answers of a table. Iterating streams, and can be repeated.
+    """The answers of a table. They are streamed, and can be iterated more than once.
 
     A column that is not named is found by its usual names; the name "" says that there is none.
     `expect` lists further columns that the caller will look for. With `unique_ids`, a row is refused if it
@@ -91,7 +91,7 @@ class AnswerFile:
         self.date_column = self._find(DATE, "--date-column", date_column)
         self.question_column = self._find(QUESTION, "", None)
         self.has_ids = self.id_column is not None
-        self._overlooks_members = self.member_column is None and member_column is None
+        self._may_have_missed_members = self.member_column is None and member_column is None
         self._zone = configured_zone(timezone)
         self._date_order = date_order
         self._unique_ids = unique_ids
@@ -109,12 +109,12 @@ class AnswerFile:
         summary = self.table.summary(verb, outcome=outcome)
         used = (self.text_column, self.id_column, self.contest_column, self.date_column, self.question_column)
         others = [repr(column[:40]) for column in self.columns if column not in used]
-        if self._overlooks_members and others:
+        if self._may_have_missed_members and others:
             summary += f"\n  no member column; if it is one of {', '.join(others[:8])}, name it with --member-column"
         return summary
 
     def __iter__(self) -> Iterator[AnswerRow]:
-        # Hashes in place of texts keep a million rows small.
+        # Keyed by hashes, since the texts of a million rows would take too much memory.
         repeats: Counter[int] = Counter()
         text_of_id: dict[int, int] = {}
         for row in self.table:
@@ -137,8 +137,8 @@ class AnswerFile:
             return f"the answer is longer than {MAX_ANSWER_CHARACTERS:,} characters"
         if text in _FORMULA_ERRORS:
             return f"a spreadsheet took the answer for a formula and left {text}; use the original export"
-        answer_id = _whole(cells[self.id_column]) if self.id_column else ""
-        member = _whole(cells[self.member_column]) if self.member_column else ""
+        answer_id = _without_decimal(cells[self.id_column]) if self.id_column else ""
+        member = _without_decimal(cells[self.member_column]) if self.member_column else ""
         contest = cells[self.contest_column] if self.contest_column else ""
         for kind, value in (("id", answer_id), ("member", member), ("contest", contest)):
             if len(value) > MAX_ID_CHARACTERS:
@@ -146,13 +146,13 @@ class AnswerFile:
             if "E+" in value and _rounded_by_spreadsheet(value):
                 return f"a spreadsheet has rounded the {kind} to {value}; use the original export"
         submitted_at = None
-        if self.date_column and (date := cells[self.date_column]) not in _NOTHING:
+        if self.date_column and (date := cells[self.date_column]) not in _MISSING_VALUES:
             submitted_at = parse_date(date, self._zone, self._settled_order)
             if submitted_at is None:
                 return f"{date[:40]!r} in the column {self.date_column!r} is not a date; {_DATE_FIX}"
-        if member in _NOTHING:
+        if member in _MISSING_VALUES:
             member = ""
-        if answer_id in _NOTHING:
+        if answer_id in _MISSING_VALUES:
             key = hash((contest, member, text))
             repeats[key] += 1
             answer_id = derive_id(member, text, repeats[key])
@@ -186,7 +186,7 @@ class AnswerFile:
         return self._date_order
 
 
-def _whole(identifier: str) -> str:
+def _without_decimal(identifier: str) -> str:
     """pandas writes 81 as 81.0 as soon as one cell of the column is empty."""
     return identifier[:-2] if identifier.endswith(".0") and identifier[:-2].isdecimal() else identifier
 

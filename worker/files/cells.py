@@ -1,4 +1,4 @@
-"""Values from NumPy and SQL, as the few kinds that files can hold."""
+"""Converting values from NumPy and SQL to the few types that files can hold."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from typing import Any
 
 
 def plain(value: Any) -> Any:
-    """None, a string, a finite number, a boolean, a date, or a list or dict of those."""
+    """Convert to None, a string, a finite number, a boolean, a date, or a list or dict of those."""
     if value is None or type(value) in (str, int, bool):
         return value
     if isinstance(value, float):
@@ -27,13 +27,13 @@ def plain(value: Any) -> Any:
     if hasattr(value, "dtype"):
         if value.ndim:
             return [plain(item) for item in value]
-        # Through its text, the float32 0.21 stays 0.21 and does not become 0.2099999934.
+        # Converting by way of a string keeps the float32 0.21 from becoming 0.2099999934.
         return plain(float(str(value)) if value.dtype.kind == "f" else value.item())
     return str(value)
 
 
 def as_text(value: Any) -> str:
-    """A plain value in one cell."""
+    """The text that stands in a cell for a result of `plain`."""
     if isinstance(value, str):
         return value
     if value is None:

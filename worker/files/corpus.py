@@ -31,14 +31,14 @@ class Corpus:
             if not path.exists():
                 raise InputError(f"there is no corpus {path}: check the path")
         self._paths, self._text_column, self._passes = paths, text_column, passes
-        self._begun = 0
+        self._passes_begun = 0
         self.documents: int | None = None  # Known after the first pass.
 
     def __iter__(self) -> Iterator[str]:
-        self._begun += 1
+        self._passes_begun += 1
         documents = (document for path in self._paths for document in self._read(path) if document.strip())
         count = 0
-        for document in track(documents, f"Pass {self._begun} of {self._passes}", self.documents):
+        for document in track(documents, f"Pass {self._passes_begun} of {self._passes}", self.documents):
             count += 1
             yield document
         self.documents = count

@@ -1,4 +1,4 @@
-"""Dates as people and programs write them, and the zone of those that name none."""
+"""Dates as people and programs write them, and the time zone for dates without one."""
 
 import os
 import re
@@ -39,13 +39,13 @@ def configured_zone(name: str | None = None) -> ZoneInfo:
 
 
 def wall_clock(moment: datetime, zone: tzinfo) -> datetime:
-    """What a clock in `zone` shows, for spreadsheets, which know no zones."""
+    """The local time in `zone`, with the zone removed: spreadsheets cannot store one."""
     local = moment.astimezone(zone) if moment.tzinfo else moment
     return datetime.combine(local.date(), local.time())  # Far quicker than `replace`.
 
 
 def parse_date(text: str, zone: tzinfo, order: Callable[[], DateOrder]) -> datetime | None:
-    """The instant that `text` names, or None. `order` is asked only for the likes of 01/02/2027."""
+    """The instant that `text` names, or None. `order` is called only for dates such as 01/02/2027."""
     try:
         moment = _parse(text, order)
     except InputError:
@@ -58,7 +58,7 @@ def parse_date(text: str, zone: tzinfo, order: Callable[[], DateOrder]) -> datet
 
 
 def settle_order(dates: Iterable[tuple[int, str]], name: str) -> DateOrder:
-    """Whether the day or the month comes first in a column, given with its row numbers: a 13 settles it."""
+    """Whether a column's dates, given with their row numbers, start with the day. A number above 12 is a day."""
     examples: dict[DateOrder | None, str] = {}
     for row, text in dates:
         if match := _EITHER_ORDER.match(text):

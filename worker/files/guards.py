@@ -10,18 +10,19 @@ _REWRITTEN = (
     rf"(?:[ ($€.,]*\d(?:[\d .:/%€)e+-]|,(?! ))*|(?:\d+[ ./-]*)?{_MONTH}[ ./-]*\d+|\d+[ ./-]*{_MONTH}"
     r"|true|false|wahr|falsch)\Z"
 )
-_at_risk = re.compile(rf"'*(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
-_runs = re.compile(rf"{_FORMULA}|'+(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
+_needs_guard = re.compile(rf"'*(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
+_is_formula = re.compile(rf"{_FORMULA}|'+(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
 
 
 def guard(text: str) -> str:
     """Keep formulas, and text that looks like a number or a date, as they are."""
-    return "'" + text if _at_risk(text) else text
+    return "'" + text if _needs_guard(text) else text
 
 
 def guard_formula(text: str) -> str:
-    return "'" + text if _runs(text) else text
+    """Guard only formulas, and text whose own apostrophe the reader would otherwise remove."""
+    return "'" + text if _is_formula(text) else text
 
 
 def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _at_risk(text) else text
+    return text[1:] if text.startswith("'") and _needs_guard(text) else text

@@ -35,7 +35,7 @@ class Header(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    """What ` Member ID `, `member_id` and `memberId` have in common."""
+    """A name without case, spaces or punctuation, so that ` Member ID ` equals `member_id`."""
     key = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name[:_LONGEST_NAME]).casefold()))
     return key or name.strip()
 
@@ -92,5 +92,5 @@ def _survey_rows(names: list[str], following: Head) -> Head:
         key in _SURVEY_COLUMNS and key == name_key(name) for key, name in zip(keys, names, strict=False)
     )
     first = name_key(names[0])
-    lacks_its_stamp = first in _SURVEY_COLUMNS and (first == "startdate" or not keys[0])
-    return following[:1] if repeats_a_name or lacks_its_stamp else []
+    lacks_id_or_date = first in _SURVEY_COLUMNS and (first == "startdate" or not keys[0])
+    return following[:1] if repeats_a_name or lacks_id_or_date else []

@@ -51,16 +51,16 @@ def open_text_output(output: Path | None, encoding: str = "utf-8") -> Iterator[I
 @contextmanager
 def _replacing(output: Path) -> Iterator[IO[bytes]]:
     target = output.resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
-    file = _create(draft, output)
+    temporary = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
+    file = _create(temporary, output)
     try:
         with file:
             if target.exists():
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
             yield file
-        draft.replace(target)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _create(path: Path, output: Path) -> IO[bytes]:

@@ -20,10 +20,10 @@ from textsim.limits import MAX_READ_AT_ONCE
 from worker.files.cells import as_text
 from worker.files.text import STDIN, name_of, open_bytes
 
-ONE_COLUMN = "\x1f"  # As a delimiter: one that no text holds.
+ONE_COLUMN = "\x1f"  # A delimiter that no text holds, so that lines are never split.
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLE_BYTES = 1 << 20
-_MOST_LINES_READ_AGAIN = 2_000_000  # Quotes that all run to the end of the file would take quadratic time.
+_MOST_LINES_READ_AGAIN = 2_000_000  # Without a limit, many unclosed quotes would take quadratic time.
 
 csv.field_size_limit(20_000_000)
 
@@ -60,7 +60,7 @@ class Source:
 
     @cached_property
     def _encoding(self) -> str:
-        """Judged by the first stretch that is not ASCII, so that a large file need not be in memory."""
+        """Detected from the first block that is not ASCII, so that a large file need not be in memory."""
         if self._start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             return "utf_16"
         with self.path.open("rb") as file:
@@ -69,7 +69,7 @@ class Source:
             return find_encoding(sample + file.readline(MAX_READ_AT_ONCE), self.name)
 
     def lines(self) -> Iterator[str]:
-        """Bytes that do not fit the encoding come as lone surrogates, for which their row is refused."""
+        """Bytes that do not fit the encoding become lone surrogates, so that only their row is refused."""
         try:
             with self.path.open(encoding=self._encoding, errors="surrogateescape") as file:
                 for number, line in enumerate(iter(partial(file.readline, MAX_READ_AT_ONCE), ""), start=1):
@@ -84,7 +84,7 @@ class Source:
         return ((number, [line]) for number, line in enumerate(self.lines(), start=1))
 
     def delimited_records(self, delimiter: str) -> Iterator[Record]:
-        """A quote that is never closed costs its own row, and not the rows that it would swallow."""
+        """A row with an unclosed quote is refused, and the lines after it are read again as rows of their own."""
         lines = self.lines()
         again: deque[str] = deque()
         taken: list[str] = []
@@ -144,7 +144,7 @@ def sheet_records(sheet: Any) -> Iterator[Record]:
 
 
 def cell_text(value: object) -> str:
-    """Spreadsheets and pandas hold the id 81 as 81.0."""
+    """A spreadsheet's or JSON value as text. Whole numbers lose their `.0`, since ids are stored as floats."""
     if type(value) is str:
         return value
     if isinstance(value, float):

@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 
 class Table:
-    """Rows of text cells under a header. Iterating streams, and can be repeated.
+    """Rows of text cells under a header. They are streamed, and can be iterated more than once.
 
     `expect` lists column names by which the header is told from titles above it. Plain lines are a table
     with the one column `text`. After a pass, every row that is not empty has been yielded, is listed in
@@ -184,12 +184,12 @@ class Table:
             raise self._empty()
         if format == "jsonl" or (format is None and re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*$', first_line)):
             return self._open_json()
-        if format != "lines" and (header := self._open_delimited(surely=format == "csv")):
+        if format != "lines" and (header := self._open_delimited(is_csv=format == "csv")):
             return header
         self._records = self._source.plain_records
         return Header(["text"], row=0)
 
-    def _open_delimited(self, surely: bool) -> Header | None:
+    def _open_delimited(self, is_csv: bool) -> Header | None:
         """Try each delimiter: the right one brings out the expected names, or else rows of one width."""
         heads = {mark: head for mark in _DELIMITERS if (head := read_head(self._source.delimited_records(mark)))}
         headers = {mark: find_header(head, self._expected) for mark, head in heads.items()}
@@ -197,7 +197,7 @@ class Table:
             return None
         delimiter = max(headers, key=lambda mark: _delimiter_rank(headers[mark], heads[mark]))
         header = headers[delimiter]
-        if not surely and not _looks_tabular(header, heads[delimiter], delimiter, self._source.lines()):
+        if not is_csv and not _looks_tabular(header, heads[delimiter], delimiter, self._source.lines()):
             return None
         self._has_guards = True
         self._records = partial(self._source.delimited_records, delimiter if len(header.names) > 1 else ONE_COLUMN)
@@ -211,14 +211,14 @@ class Table:
         spellings: dict[str, str] = {}
         column_of = {key: spellings.setdefault(name_key(key), as_read(key)) for key in keys}
         columns = list(spellings.values())
-        is_respelt = columns != list(keys)
+        has_variant_keys = columns != list(keys)
 
         def records() -> Iterator[Record]:
             for number, item in self._source.json_objects():
                 if isinstance(item, str):
                     yield number, item
                     continue
-                if is_respelt:
+                if has_variant_keys:
                     item = {column_of[key]: value for key, value in item.items()}
                 if missing := self._required.difference(item):
                     yield number, f"lacks the key {min(missing)!r}"
@@ -269,7 +269,7 @@ def _delimiter_rank(header: Header, head: Head) -> tuple[int, int]:
 
 
 def _looks_tabular(header: Header, head: Head, delimiter: str, lines: Iterator[str]) -> bool:
-    """Tell a table from plain lines, which hold commas too, where the file's name does not."""
+    """Whether a file without a telling name is a table. Plain lines can hold commas too."""
     if header.known > 1 or (header.known == len(header.names) and header.row == head[0][0]):
         return True
     is_prose = f"{delimiter} " in next(filter(str.strip, lines))

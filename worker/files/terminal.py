@@ -16,7 +16,7 @@ _SAMPLE_ROWS = 1000
 _NARROWEST_WRAPPED = 12
 _WIDEST_PADDED = 120
 _GAP = "  "
-# Line breaks, and whatever a terminal would obey instead of showing.
+# Line breaks, and the control characters that a terminal would execute.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 
 

@@ -25,7 +25,7 @@ def write_workbook(columns: Sequence[str], rows: Iterator[Sequence[Any]], file: 
     with tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet()
-        with sheet.row_data_fh:  # Only a finished workbook closes its scratch file itself.
+        with sheet.row_data_fh:  # XlsxWriter would leave this temporary file open after an error.
             _fill(book, sheet, columns, rows)
             try:
                 book.close()
@@ -73,7 +73,7 @@ def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[Sequence
                 sheet.write_datetime(number, index, wall_clock(value, zone), time_style)
             else:
                 text = as_text(value)
-                if text.startswith("'"):  # The reader would take it for a guard.
+                if text.startswith("'"):  # Our reader removes a leading apostrophe, so it gets a second one.
                     text = guard(text)
                 is_prose = len(text) > _WIDEST_COLUMN or "\n" in text
                 write_text(number, index, text, prose_style if is_prose else text_style)

@@ -79,7 +79,7 @@ def write_table(
 
 
 def _converted(column: Sequence[object], convert: Callable[[Any], Any]) -> Iterable[Any]:
-    """Most columns repeat a few values, and those are converted once. Not across types, since 1 == 1.0 == True."""
+    """Convert each distinct value once. A column of mixed types cannot do that, since 1 == 1.0 == True."""
     kinds = set(map(type, column)) - {NoneType}
     if len(kinds) > 1 or not kinds <= _HASHABLE or len(distinct := set(column)) > len(column) / 2:
         return map(convert, column)
@@ -95,7 +95,7 @@ def _program_cell(value: Any) -> object:
 
 
 def _excel_cell(zone: tzinfo, value: Any) -> object:
-    """Decimal commas: a German Excel reads 0.213 as 213."""
+    """A cell for a German Excel, which needs decimal commas: it reads 0.213 as 213."""
     if type(value) is str:
         return guard(value)
     if isinstance(value, datetime):

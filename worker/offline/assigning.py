@@ -48,7 +48,7 @@ class Answers:
 
 class Examples(NamedTuple):
     rows: Sequence[tuple[str, str, str]] = ()  # Contest, text and milieu.
-    reviewed: dict[int, str] = {}  # The answers that they name, by position.  # noqa: RUF012
+    reviewed: dict[int, str] = {}  # Position of an answer -> its milieu.  # noqa: RUF012
 
 
 class MilieuNames:
@@ -83,7 +83,7 @@ def read_answers(file: AnswerFile, question: str | None = None) -> Answers:
 
 
 def read_examples(path: Path | None, segmentation: Segmentation, answers: Answers, text_column: str | None) -> Examples:
-    """An example overrides the answers with its text: in its contest if it names one, and with its id if one has it."""
+    """An example overrides the answers that have its text. Its contest and id, if it has them, narrow those down."""
     if path is None:
         return Examples()
     try:

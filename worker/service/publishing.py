@@ -75,7 +75,7 @@ def _with_contest(file: AnswerFile, how: Publication) -> Iterator[AnswerRow]:
 
 
 def _compare(service: Service, file: AnswerFile, how: Publication) -> _Comparison:
-    queued = _queued_answers(service)  # Before the database is asked, since answers move from the queue to it.
+    queued = _queued_answers(service)  # Read the queue first: an answer that leaves it is then in the database.
     with service.database.transaction() as connection:
         questions = question_texts(read_questions(connection))
     found = _Comparison()
@@ -124,11 +124,11 @@ def _fields(row: AnswerRow, how: Publication, replaces: bool) -> dict[str, str]:
 
 
 def retry_rejects(service: Service, wanted: Sequence[int] | None) -> int:
-    """Put refused messages back on their stream, with their old place in time."""
+    """Put refused messages back on their stream, marked with the id that says when they first arrived."""
     with service.database.transaction() as connection:
         reject_ids = rejects.find_rejects(connection, wanted)
     for reject_id in reject_ids:
-        with service.database.transaction() as connection:  # The row goes only once XADD has returned.
+        with service.database.transaction() as connection:  # If XADD fails, the reject is not deleted.
             if taken := rejects.take_reject(connection, reject_id):
                 stream, message_id, values = taken
                 fields = dict(zip(map(bytes, values[::2]), map(bytes, values[1::2]), strict=True))
