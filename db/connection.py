@@ -11,12 +11,12 @@ from sqlalchemy.exc import ArgumentError
 
 from db.errors import RefusedError
 
-DEFAULT_PATIENCE = timedelta(seconds=10)
+DEFAULT_TIMEOUT = timedelta(seconds=10)
 
 
 class Database:
-    def __init__(self, url: str, patience: timedelta = DEFAULT_PATIENCE) -> None:
-        """`patience` bounds how long a session may wait for a lock, or sit on one."""
+    def __init__(self, url: str, timeout: timedelta = DEFAULT_TIMEOUT) -> None:
+        """`timeout` bounds how long a session may wait for a lock, or stay idle in a transaction."""
         try:
             parsed = make_url(url)
         except (ArgumentError, ValueError):
@@ -30,7 +30,7 @@ class Database:
             connect_args={"connect_timeout": 5, "client_encoding": "utf8", "tcp_user_timeout": 20_000}
             | {"keepalives_idle": 10, "keepalives_interval": 5, "application_name": "milieu"},
         )
-        milliseconds = round(patience.total_seconds() * 1000)
+        milliseconds = round(timeout.total_seconds() * 1000)
 
         @event.listens_for(self.engine, "connect")
         def limit_waits(connection: DBAPIConnection, _: object) -> None:
@@ -48,7 +48,7 @@ class Database:
 
     @contextmanager
     def rehearsal(self) -> Iterator[Connection]:
-        """A transaction that is always rolled back."""
+        """A dry run: a transaction that is always rolled back."""
         with self.engine.connect() as connection:
             yield connection
 
@@ -62,7 +62,7 @@ class Database:
 
 
 def recordset(rows: Sequence[Mapping[str, object]]) -> str:
-    """Rows as one parameter for `json_to_recordset`, which is many times faster than a parameter a value."""
+    """Rows as one parameter for `json_to_recordset`, which is many times faster than one for each value."""
     return to_json(rows, inf_nan_mode="null").decode()
 
 

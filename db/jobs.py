@@ -1,4 +1,4 @@
-"""Leased jobs. A job's writes hold its row and check its lease, so a worker that was given up on changes nothing."""
+"""Leased jobs. Each write locks the job's row and checks its lease, so a worker that lost it changes nothing."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -45,7 +45,7 @@ def claim(connection: Connection, duration: timedelta, avoided_scorings: Collect
         .limit(1)
         .with_for_update(skip_locked=True, key_share=True)
     )
-    # A lease that ran out counts against the job, unless the server was down meanwhile.
+    # A lease that ran out counts as a failed attempt, unless Postgres was restarted meanwhile.
     abandoned = (Job.state == JobState.RUNNING) & (Job.due_at - duration > func.pg_postmaster_start_time())
     row = connection.execute(
         update(Job)
@@ -62,36 +62,38 @@ def claim(connection: Connection, duration: timedelta, avoided_scorings: Collect
     return None if row is None else LeasedJob(**row._asdict())
 
 
-def amend(connection: Connection, job: LeasedJob, **values: object) -> None:
-    """Change the job and hold its row until the commit, if the lease is still ours."""
+def update_leased(connection: Connection, job: LeasedJob, **values: object) -> None:
+    """Change the job and lock its row until the commit, if the lease is still ours."""
     ours = update(Job).where(Job.id == job.id, Job.lease == job.lease).values({"kind": job.kind} | values)
     if connection.execute(ours).rowcount == 0:
         raise LeaseLostError
 
 
 def check(connection: Connection, job: LeasedJob) -> None:
-    """Give up early if the lease is lost. Holds nothing."""
+    """Raise if the lease is lost. Takes no lock."""
     if not connection.scalar(select(exists().where(Job.id == job.id, Job.lease == job.lease))):
         raise LeaseLostError
 
 
 def renew(connection: Connection, job: LeasedJob, duration: timedelta) -> None:
-    amend(connection, job, due_at=func.now() + duration)
+    update_leased(connection, job, due_at=func.now() + duration)
 
 
 def release(connection: Connection, job: LeasedJob, delay: timedelta = timedelta(0), **values: object) -> None:
-    amend(connection, job, state=JobState.QUEUED, lease=None, due_at=func.now() + delay, **values)
+    update_leased(connection, job, state=JobState.QUEUED, lease=None, due_at=func.now() + delay, **values)
 
 
 def finish(connection: Connection, job: LeasedJob, **values: object) -> None:
-    amend(connection, job, state=JobState.DONE, lease=None, error=None, finished_at=func.clock_timestamp(), **values)
+    update_leased(
+        connection, job, state=JobState.DONE, lease=None, error=None, finished_at=func.clock_timestamp(), **values
+    )
     if job.kind == JobKind.CHUNK:
         connection.execute(delete(Job).where(Job.id == job.id))
 
 
 def fail(connection: Connection, job: LeasedJob, error: str) -> None:
     """End the job, or for a chunk the re-scoring that it belongs to."""
-    amend(connection, job)
+    update_leased(connection, job)
     abort(connection, [job.parent_id or job.id], JobState.FAILED, error)
 
 

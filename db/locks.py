@@ -1,4 +1,4 @@
-"""Advisory locks. Whoever takes several takes them in the order of `Lock`, and rows after them."""
+"""Advisory locks. To avoid deadlocks, take them in the order of `Lock`, and before any row lock."""
 
 from enum import IntEnum
 
@@ -32,7 +32,7 @@ def current_epoch(connection: Connection) -> int:
 
 
 def pass_gate(connection: Connection, epoch: int) -> None:
-    """Keep switches and erasures out until the commit, and make sure that there was none since `epoch`."""
+    """Block switches and erasures until the commit. Raises if there has been one since `epoch` was read."""
     connection.execute(select(func.pg_advisory_xact_lock_shared(_NAMESPACE, int(Lock.GATE))))
     if current_epoch(connection) != epoch:
         raise OvertakenError
@@ -41,12 +41,12 @@ def pass_gate(connection: Connection, epoch: int) -> None:
 def close_gate(connection: Connection, timeout: str = "1s") -> int:
     """Wait for the batches under way and hold up new ones. Returns a number above that of every change so far.
 
-    Intake queues behind the wait, hence the short time-out.
+    New batches are blocked during the wait too, so its time-out is short.
     """
     take(connection, Lock.GATE, timeout)
     return connection.execute(select(changes.next_value())).scalar_one()
 
 
 def begin_epoch(connection: Connection) -> None:
-    """Make everyone who has read but not yet written read again. The gate must be closed."""
+    """Make batches that were read earlier fail at the gate, and start again. The gate must be closed."""
     connection.execute(update(State).values(epoch=text("epoch + 1")))

@@ -1,4 +1,4 @@
-"""Asking for re-scorings. A segmentation has at most one under way that will switch: the one asked for last."""
+"""Requests for re-scorings. Of a segmentation's requests to switch, the latest supersedes the others."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -26,13 +26,13 @@ def apply(connection: Connection, definition: dict[str, Any], vectors_hash: str,
     """Store a segmentation file as a version, and have it built."""
     locks.take(connection, locks.Lock.SEGMENTATIONS)
     version = store_version(connection, definition)
-    return Build(version, switches, _bring_about(connection, version, vectors_hash, switches))
+    return Build(version, switches, _request_build(connection, version, vectors_hash, switches))
 
 
 def activate(connection: Connection, segmentation: str | None, number: int | None) -> Build:
     locks.take(connection, locks.Lock.SEGMENTATIONS)
     version = find_version(connection, choose_segmentation(connection, segmentation), number)
-    return Build(version, True, _bring_about(connection, version, None, switches=True))
+    return Build(version, True, _request_build(connection, version, None, switches=True))
 
 
 def rescore(connection: Connection, segmentation: str | None) -> list[Build]:
@@ -61,17 +61,18 @@ def rescore_outdated(connection: Connection, release: str) -> list[int]:
     ]
 
 
-def _bring_about(connection: Connection, version: StoredVersion, vectors: str | None, switches: bool) -> int | None:
+def _request_build(connection: Connection, version: StoredVersion, vectors: str | None, switches: bool) -> int | None:
+    """The job that builds the version and, if asked, switches to it: an open one, a new one, or None if not needed."""
     active = active_scorings(connection).get(version.segmentation)
     if active is not None:
-        renaming(connection, active.version, version)
+        renaming(connection, active.version, version)  # Raises if a milieu that is in use would vanish.
     open_jobs = _open_jobs(connection, version.segmentation)
     for job in open_jobs:
         same_vectors = None in (vectors, job.vectors_hash) or vectors == job.vectors_hash
         if job.version_id == version.id and same_vectors and (job.switches or not switches):
             return int(job.id)
-    rivals = [job.id for job in open_jobs if job.version_id == version.id or (switches and job.switches)]
-    jobs.abort(connection, rivals, JobState.SUPERSEDED)
+    outdated = [job.id for job in open_jobs if job.version_id == version.id or (switches and job.switches)]
+    jobs.abort(connection, outdated, JobState.SUPERSEDED)
 
     scoring = complete_scoring(connection, version)
     if scoring is None or vectors not in (None, scoring.vectors_hash):
@@ -122,14 +123,14 @@ def _is_outdated(connection: Connection, scoring: StoredScoring, release: str) -
             exists().where(Erasure.erased_at > Scoring.fitted_at).label("erased"),
             exists()
             .where(Contest.question_changed_at > Scoring.fitted_at, Contest.name.like(func.any(patterns)))
-            .label("asked_anew"),
+            .label("question_changed"),
         ).where(Scoring.id == scoring.id)
     ).one()
     if made.release != release or made.has_gaps:
         return True
     return bool(made.learns) and (
         made.erased
-        or made.asked_anew
+        or made.question_changed
         or count_answers(connection, patterns) >= max(1, REFIT_GROWTH * made.fitted_answers)
         or review_digest(read_examples(connection, scoring.version)) != made.fitted_reviews
     )

@@ -104,7 +104,7 @@ def record_shares(connection: Connection, scoring: StoredScoring) -> None:
 
 
 def switch(connection: Connection, old: StoredScoring | None, new: StoredScoring, end_change: int) -> None:
-    """Make `new` the active scoring. The gate must be closed, and `new` must hold every change."""
+    """Make `new` the active scoring. The gate must be closed, and `new` must have scored every change."""
     if old is not None:
         gaps = delete(Job).where(Job.kind == JobKind.CHUNK, Job.scoring_id == old.id).returning(Job.first_change)
         mark_ready(connection, old.id, min([end_change, *filter(None, connection.scalars(gaps))]))
@@ -133,7 +133,7 @@ def unneeded_scorings(connection: Connection) -> list[int]:
 
 
 def prune(connection: Connection) -> None:
-    """Drop the unneeded scorings. Gives up at once while an analyst reads, since others would queue behind the drop."""
+    """Drop the unneeded scorings. Gives up if a query is reading them, since a waiting DROP blocks all readers."""
     locks.take(connection, locks.Lock.SEGMENTATIONS, timeout="200ms")
     for scoring_id in unneeded_scorings(connection):
         drop_partition(connection, scoring_id)

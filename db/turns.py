@@ -14,7 +14,7 @@ def resting(connection: Connection) -> set[str]:
 
 
 def take_turn(connection: Connection, chore: str, duration: timedelta) -> bool:
-    """Claim the chore if it is due. Should the claimant die, it is due again after `duration`."""
+    """Claim the chore if it is due. If this worker dies, the chore is due again after `duration`."""
     claim = insert(Turn).values(chore=chore, due_at=func.now() + duration)
     claim = claim.on_conflict_do_update(
         index_elements=[Turn.chore], set_={"due_at": claim.excluded.due_at}, where=Turn.due_at <= func.now()

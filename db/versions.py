@@ -115,7 +115,7 @@ def _follow(name: str, steps: Sequence[Mapping[str, str]], new: StoredVersion) -
 
 
 def _inverse(renamed: Mapping[str, str]) -> dict[str, str]:
-    """Milieus that were merged cannot be told apart again."""
+    """The renaming backwards. Milieus that were merged into one are left out, since that cannot be undone."""
     targets = list(renamed.values())
     return {new: old for old, new in renamed.items() if targets.count(new) == 1}
 

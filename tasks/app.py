@@ -14,7 +14,7 @@ from db import rescorings
 from tasks import chores, webhooks
 from tasks.intake import Intake
 from tasks.jobs import JobRunner
-from tasks.queue.consumer import SHIFT
+from tasks.queue.consumer import TASK_DURATION
 from tasks.rescoring import RELEASE
 from tasks.service import Service, describe, is_outage
 from tasks.settings import read_settings
@@ -61,7 +61,7 @@ def keep_intake_warm() -> None:
 
 
 def _task(function: Callable[..., None]) -> Any:
-    """Register a task that logs its own failure: Celery's report would quote the error, and it an answer."""
+    """Register a task that logs its own failure: Celery would log the error's message, which may quote an answer."""
 
     @wraps(function)
     def guarded(*arguments: str) -> None:
@@ -90,7 +90,7 @@ def take_in_translations() -> None:
 
 @_task
 def run_jobs() -> None:
-    end = time.monotonic() + SHIFT.total_seconds()
+    end = time.monotonic() + TASK_DURATION.total_seconds()
     while _job_runner().run_next() and time.monotonic() < end:
         pass
 

@@ -65,7 +65,7 @@ class JobRunner:
                 log.warning("a job was interrupted", extra={"job": job.id, "cause": describe(error)})
                 jobs.release(connection, job, RETRY_DELAY, error=f"interrupted by {describe(error)}; trying again")
             elif isinstance(error, VectorsError) and job.kind == JobKind.CHUNK:
-                jobs.release(connection, job, error=str(error))  # The scoring exists, so some machine has them.
+                jobs.release(connection, job, error=str(error))  # The worker that fitted it has the vectors.
             elif isinstance(error, VectorsError) and job.attempts + 1 < MAX_ATTEMPTS:
                 jobs.release(connection, job, RETRY_DELAY, error=str(error), attempts=job.attempts + 1)
             elif isinstance(error, InputError | RefusedError | VectorsError):

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 RELEASE = installed_version("milieu-worker")
 CHUNK_SIZE = 5000
-LAST_FEW = 2000  # So many answers may be scored while intake waits.
+MAX_REMAINDER = 2000  # The most answers that are scored in the step that switches.
 CATCH_UP_ROUNDS = 5
 
 
@@ -54,7 +54,7 @@ class Rescoring:
             scoring = scorings.read_scoring(connection, job.scoring_id)
         ranges, end = self._changed_since(scoring.version, max(job.end_change, scoring.scored_below))
         size = sum(changed.size for changed in ranges)
-        if size > LAST_FEW:
+        if size > MAX_REMAINDER:
             with self._database.transaction() as connection:
                 jobs.release(connection, job, end_change=end, size=job.size + size, attempts=0, error=None)
                 queue_chunks(connection, scoring, ranges, job.id)
@@ -125,7 +125,7 @@ class Rescoring:
         for _ in range(CATCH_UP_ROUNDS):
             ranges, first = self._changed_since(scoring.version, first)
             size += (caught_up := self._fill(connection, scoring, ranges))
-            if caught_up <= LAST_FEW:
+            if caught_up <= MAX_REMAINDER:
                 break
         end = locks.close_gate(connection)
         size += self._fill(

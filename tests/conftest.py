@@ -8,8 +8,8 @@ from sqlalchemy import text
 
 from db.connection import Database
 from migrations import upgrade
-from tasks.service import Service
 from tasks.settings import Settings
+from tests.patient import PATIENCE, patient_service
 from tests.platform import Platform, running
 from tests.textsim.conftest import made_up_vectors, write_word2vec
 from worker.local.servers import local_servers
@@ -23,6 +23,7 @@ def no_configured_servers(monkeypatch, tmp_path):
     for name in Settings.model_fields:
         monkeypatch.delenv(f"MILIEU_{name.upper()}", raising=False)
     monkeypatch.setenv("MILIEU_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("MILIEU_TAKEOVER_SECONDS", "60")  # For commands. Workers get their service's settings.
 
 
 @pytest.fixture(scope="session")
@@ -38,21 +39,23 @@ def new_service(tmp_path_factory):
         servers.postgres.stop_signal = signal.SIGQUIT  # Flushing every test's database would take half a minute.
         settings = servers.service.settings
         server_url, redis_url = settings.database_url.rpartition("/")[0], settings.redis_url.rpartition("/")[0]
+        administrator = Database(settings.database_url, PATIENCE)
 
         def create(name, template):
-            with servers.service.database.engine.connect() as connection:
+            with administrator.engine.connect() as connection:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
                 connection.execute(text(f"CREATE DATABASE {name} TEMPLATE {template}"))
             return f"{server_url}/{name}"
 
-        migrated = Database(create("migrated", "template0"))
+        migrated = Database(create("migrated", "template0"), PATIENCE)
         with migrated.transaction() as connection:
             upgrade(connection)
         migrated.engine.dispose()
 
         def make(redis_number=0, template="migrated", **changes):
             changes["database_url"] = create(f"test_{next(_database_numbers)}", template)
-            service = Service(settings.model_copy(update=changes | {"redis_url": f"{redis_url}/{redis_number}"}))
+            changes["redis_url"] = f"{redis_url}/{redis_number}"
+            service = patient_service(settings.model_copy(update=changes))
             service.redis.flushdb()
             return service
 

@@ -26,7 +26,7 @@ def configure(app: Celery, settings: Settings) -> None:
         },
         task_ignore_result=True,
         timezone=settings.timezone.key,
-        worker_cancel_long_running_tasks_on_connection_loss=True,  # Affects none of ours; unset, it warns.
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # Only silences a warning.
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=1,
         worker_proc_alive_timeout=60,

@@ -19,9 +19,9 @@ from tasks.service import Service, describe, is_outage
 log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
-SHIFT = timedelta(seconds=3)  # A task ends after this long, so that a shutdown waits no longer.
-LINGER = timedelta(milliseconds=500)
-GATHER = timedelta(milliseconds=25)  # At a low rate, answers share a commit instead of costing one each.
+TASK_DURATION = timedelta(seconds=3)  # A task then ends, so that a shutdown need not wait long.
+READ_TIMEOUT = timedelta(milliseconds=500)
+BATCH_INTERVAL = timedelta(milliseconds=25)  # At a low rate, answers share a commit instead of costing one each.
 _TAKEN_OVER_AT_ONCE = 50
 
 Refusal = tuple[Message, str]
@@ -48,21 +48,21 @@ class Consumer(ABC):
         self._interrupted.clear()
 
     def work(self) -> None:
-        """Take in messages until there are none or the shift is over."""
-        end = time.monotonic() + SHIFT.total_seconds()
+        """Take in messages until there are none or the task has run for `TASK_DURATION`."""
+        end = time.monotonic() + TASK_DURATION.total_seconds()
         while (started := time.monotonic()) < end:
             self.prepare()
             abandoned = self.stream.abandoned(_TAKEN_OVER_AT_ONCE)
             for message_id in abandoned:
                 self._take_over(message_id)
-            batch = self.stream.read(self._batch_size, timedelta(0) if abandoned else LINGER)
+            batch = self.stream.read(self._batch_size, timedelta(0) if abandoned else READ_TIMEOUT)
             if batch:
                 self._settle(batch)
                 self.stream.acknowledge(batch)  # Only after the commit: a crash before this line redelivers the batch.
             elif not abandoned:
                 return
             if len(batch) < self._batch_size and not abandoned:
-                time.sleep(max(0, started + GATHER.total_seconds() - time.monotonic()))
+                time.sleep(max(0, started + BATCH_INTERVAL.total_seconds() - time.monotonic()))
 
     def refuse(self, connection: Connection, refusals: Sequence[Refusal]) -> None:
         """Keep refused messages, but not those of forgotten members. The gate must have been passed."""
@@ -76,7 +76,7 @@ class Consumer(ABC):
             log.warning("refused messages", extra={"stream": self.stream.name, "count": count})
 
     def _take_over(self, message_id: bytes) -> None:
-        """Retry a dead worker's message by itself, so that if it is what killed the worker, it takes no other along."""
+        """Retry a dead worker's message alone, so that a second crash can be blamed on it and on no other."""
         message = self.stream.take_over(message_id)
         if message is None:
             return

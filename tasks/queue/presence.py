@@ -9,7 +9,7 @@ from typing import Any
 
 KEY = "milieu:presence"
 SCHEDULER = "scheduler"
-SILENCE = timedelta(seconds=15)
+EXPIRY = timedelta(seconds=15)
 
 
 class Pool(StrEnum):
@@ -26,7 +26,7 @@ def _name(part: str) -> str:
 
 def announce(redis: Any, part: str) -> None:
     now, _ = redis.time()
-    redis.pipeline().zadd(KEY, {_name(part): now}).zremrangebyscore(KEY, 0, now - SILENCE.total_seconds()).execute()
+    redis.pipeline().zadd(KEY, {_name(part): now}).zremrangebyscore(KEY, 0, now - EXPIRY.total_seconds()).execute()
 
 
 def leave(redis: Any, part: str) -> None:
@@ -36,5 +36,5 @@ def leave(redis: Any, part: str) -> None:
 def present(redis: Any) -> Counter[str]:
     """How many of each pool, and how many schedulers, have been heard of lately."""
     now, _ = redis.time()
-    names = redis.zrangebyscore(KEY, now - SILENCE.total_seconds(), "+inf")
+    names = redis.zrangebyscore(KEY, now - EXPIRY.total_seconds(), "+inf")
     return Counter(name.decode().split()[0] for name in names)

@@ -21,7 +21,7 @@ from tasks.service import Service, describe
 log = logging.getLogger(__name__)
 
 POLL = timedelta(seconds=1)
-PICK_UP = timedelta(milliseconds=20)  # Time for a wake-up to reach the pool before it is sent again.
+RESEND_DELAY = timedelta(milliseconds=20)  # Time for a wake-up to reach the pool before it is sent again.
 
 
 class WakeUp(NamedTuple):
@@ -81,7 +81,7 @@ def watcher_for(pool: Pool) -> type:
 def _watch(pool: Pool, size: int, stopped: threading.Event) -> None:
     service = tasks.service()
     announced = 0.0
-    while not stopped.wait(PICK_UP.total_seconds()):
+    while not stopped.wait(RESEND_DELAY.total_seconds()):
         try:
             if time.monotonic() - announced > 2 * POLL.total_seconds():
                 announce(service.redis, pool)
@@ -90,7 +90,7 @@ def _watch(pool: Pool, size: int, stopped: threading.Event) -> None:
             if free <= 0:
                 continue
             wake_ups = _LOOK[pool](service, free)
-            # Wake-ups that nobody has fetched yet are enough.
+            # Send no more while earlier wake-ups are still in the queue.
             if wake_ups and not service.redis.llen(KEY_PREFIX + pool):
                 for task, arguments in wake_ups:
                     tasks.app.send_task(task, arguments, queue=pool.value, retry=False)

@@ -18,6 +18,7 @@ from tasks.campaigns import read_campaign_file
 from tasks.settings import Settings
 from tests.chaos.cluster import Cluster
 from tests.chaos.traffic import make_traffic
+from tests.patient import patient_service
 from tests.platform import Platform, eventually
 from tests.sabotage import poison, sabotaged
 from worker.examples import FOLDER
@@ -35,8 +36,8 @@ def run_chaos(folder, answers, faults, seed, vectors=None, takeover=2, sabotage=
     traffic, generator = make_traffic(answers, seed), random.Random(seed)
     settings = Settings.model_construct(home=folder / "servers", takeover_seconds=takeover, rescore_cron="* * * * *")
     with local_servers(settings) as servers, (folder / "workers.log").open("a") as log:
-        platform = Platform(servers.service, vectors, folder)
-        with servers.service.database.transaction() as connection:
+        platform = Platform(patient_service(servers.service.settings), vectors, folder)
+        with platform.service.database.transaction() as connection:
             upgrade(connection)
         with Cluster(servers, sabotaged(folder, poison, *sabotage), log, generator).running() as cluster:
             segmentation = _set_up(platform, vectors)

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 from redis import RedisError
 
-from tasks.service import Service
+from tests.patient import patient_service
 from tests.platform import Platform, eventually, free_port, running, start
 from worker.local.programs import server_programs
 from worker.local.servers import POSTGRES_SETTINGS
@@ -30,7 +30,7 @@ def test_the_composed_commands_make_a_healthy_service(new_service, vectors_file,
         "redis_url": SERVICES["worker"]["environment"]["MILIEU_REDIS_URL"].replace("redis:6379", f"127.0.0.1:{port}"),
         "database_url": settings.database_url.replace("postgresql://", "postgres://"),
     }
-    service = Service(settings.model_copy(update=changes))
+    service = patient_service(settings.model_copy(update=changes))
     platform = Platform(service, vectors_file, tmp_path).named_in(monkeypatch)
     program, *options = SERVICES["redis"]["command"]
     command = [server_programs() / program, *options, "--bind", "127.0.0.1", "--port", str(port)]

@@ -19,7 +19,14 @@ _FASTTEXT = (793712314).to_bytes(4, "little")
 
 
 def load_vectors(vectors: str) -> WordVectors:
-    """`vectors` names a spaCy model, or a word2vec, fastText, GloVe or gensim file."""
+    """Open word vectors, after downloading or converting them into the cache if this is their first use.
+
+    Args:
+        vectors: The name of a spaCy model, or the path of a word2vec, fastText, GloVe or gensim file.
+
+    Raises:
+        InputError: The model cannot be downloaded, the file cannot be read, or the cache cannot be written.
+    """
     home = cache_folder() / "vectors"
     if is_spacy_model(vectors):
         return _open(build_once(home / vectors, lambda folder: _download(vectors, folder)))
@@ -33,7 +40,7 @@ def load_vectors(vectors: str) -> WordVectors:
 
 
 def _open(folder: Path) -> WordVectors:
-    """The mapping from an earlier call, whose pages are in place, unless the folder has changed since."""
+    """Reuse the vectors that an earlier call mapped into memory, unless the folder has changed since."""
     return _opened(folder, folder.stat().st_mtime_ns)
 
 

@@ -21,7 +21,7 @@ from textsim.kernels.hashing import look_up, look_up_lines, table_of
 
 KEYED_VECTORS = "vectors.kv"
 _MATRIX = KEYED_VECTORS + ".vectors.npy"
-_INDEX = "ranks-1"  # A new number whenever the index would come out differently.
+_INDEX = "ranks-1"  # Raise the number when the index's format changes, so that caches rebuild it.
 _SPELLINGS_SEARCHED = 100_000
 _ROWS_AT_ONCE = 10_000
 
@@ -66,7 +66,7 @@ class WordVectors:
         return self._rows[rank] if rank >= 0 else -1
 
     def rows_of(self, words: Sequence[str]) -> Indices:
-        """`row` for each of the words, which hold no line feed."""
+        """`row` for each of the words. No word may contain a line feed."""
         ranks = look_up_lines(self._table, _encode("\n".join([*words, ""])), len(words))
         return np.where(ranks < 0, -1, self.rows[ranks])
 
@@ -88,7 +88,7 @@ class WordVectors:
         return [(self.word(rank), float(cosines[rank])) for rank in ranks[ranks != own][:count]]
 
     def transformed(self, name: str, transform: Callable[[Floats], Floats]) -> Floats:
-        """`matrix` put through a row-wise `transform` and normalised again: made once, then shared like it."""
+        """`matrix` put through a row-wise `transform` and normalised again: cached on disk under `name`."""
 
         def build(folder: Path) -> None:
             _write_unit_rows(folder / _MATRIX, self.matrix, transform)
@@ -124,7 +124,7 @@ def write_vectors(folder: Path, words: Sequence[str], rows: Indices, matrix: Flo
     _write_unit_rows(folder / _MATRIX, matrix, lambda block: np.where(np.isfinite(block), block, np.float32(0)))
     _write_keyed_vectors(folder, row_of, matrix.shape)
 
-    # Of the vectors as given: normalising may round differently on another processor.
+    # Hash the vectors as given, since normalising may round differently on another processor.
     digest = hashlib.sha256(b"".join(keys))
     for array in (tables["starts"], tables["rows"], np.ascontiguousarray(matrix, np.float32)):
         digest.update(array.data)

@@ -1,10 +1,11 @@
 """Getting the PostgreSQL and Redis programs from conda-forge."""
 
 import asyncio
-import fcntl
 import os
 import stat
 from pathlib import Path
+
+from filelock import FileLock
 
 from textsim import InputError
 from textsim.files import cache_folder
@@ -26,8 +27,7 @@ def server_programs() -> Path:
         mask = os.umask(0o022)
         try:
             prefix.mkdir(parents=True, exist_ok=True)
-            with (prefix / ".lock").open("w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with FileLock(prefix / ".lock"):
                 if not complete.exists():
                     _install(prefix, cache / "conda")
                     complete.touch()

@@ -102,7 +102,7 @@ def _postgres(programs: Path, folder: Path, address: Address, options: dict[str,
         options["pass_fds"] = [*options["pass_fds"], descriptor]
 
     if not (folder / "data").exists():
-        # Made under another name, so that an interrupted start leaves no half of a database.
+        # Renamed when it is complete, so that an interrupted start leaves no half-made database.
         shutil.rmtree(folder / "new", ignore_errors=True)
         write_secret(folder / "password", address.postgres_password)
         os.chown(folder / "password", folder.stat().st_uid, -1)
@@ -113,7 +113,7 @@ def _postgres(programs: Path, folder: Path, address: Address, options: dict[str,
             raise InputError(f"PostgreSQL could not create its data folder; see {options['stdout'].name}")
         (folder / "password").unlink()
         (folder / "new").rename(folder / "data")
-    (folder / "data" / "postmaster.pid").unlink(missing_ok=True)  # The lock has shown it to be stale.
+    (folder / "data" / "postmaster.pid").unlink(missing_ok=True)  # Stale: we hold the lock, so no server runs.
 
     command = [str(programs / "postgres"), "-D", str(seen_as / "data"), "-p", str(address.postgres_port)]
     command += [f"--listen_addresses={HOST}", "--unix_socket_directories="]

@@ -30,7 +30,7 @@ class Child:
     process: subprocess.Popen[bytes] = field(init=False)
 
     def start(self) -> None:
-        """Call from a thread that lives as long as the child should."""
+        """Linux signals the child when the calling thread ends, so call this from the main thread."""
         # In a group of its own, Ctrl-C reaches the child only through us, in the right order.
         self.process = subprocess.Popen(
             self.command, stdin=subprocess.DEVNULL, process_group=0, preexec_fn=self._tie_to_parent(), **self.options

@@ -21,7 +21,7 @@ JOB_NICENESS = 10
 
 
 def _keep_our_logging(**_: object) -> None:
-    """With a receiver, Celery sets up no logging of its own. The pool's logger would then print past ours."""
+    """Handling this signal stops Celery from setting up logging. The pool's own logger is routed to ours."""
     billiard.util.get_logger().propagate = True
 
 
@@ -41,7 +41,7 @@ def run_pool(pool: Pool, size: int) -> None:
 
     signals.worker_process_init.connect(after_fork, weak=False)
     warnings.simplefilter("ignore", SecurityWarning)  # About root; `running_pools` says it once, not for each pool.
-    gc.freeze()  # What is imported by now stays shared with the pool's processes.
+    gc.freeze()  # Keeps the collector from copying memory that forked processes share.
     tasks.app.Worker(
         hostname=f"{pool}-{os.getpid()}@%h",
         queues=[pool.value],

@@ -39,7 +39,7 @@ def run_scheduler(service: Service, stop_requested: threading.Event) -> None:
     scheduler = make_scheduler(service)
     log.info("the scheduler has started", extra={"cron": service.settings.rescore_cron})
     while not stop_requested.is_set():
-        # Ticking only while Redis answers leaves a tick that falls into an outage due until after it.
+        # While Redis is down there is no tick, so a run that falls into an outage happens after it.
         with suppress(RedisError):
             announce(service.redis, SCHEDULER)
             scheduler.tick()

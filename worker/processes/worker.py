@@ -32,7 +32,7 @@ def module_command(module: str, *arguments: str) -> list[str]:
 
 
 def child_environment(settings: Settings) -> dict[str, str]:
-    """Ours, with these settings, and without those of some other Celery app."""
+    """This process's environment plus `settings`, without CELERY_* variables meant for another app."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("CELERY_")}
     ours = {f"MILIEU_{name.upper()}": "" if value is None else str(value) for name, value in settings}
     return _ONE_THREAD | inherited | ours | {"C_FORCE_ROOT": "1"}

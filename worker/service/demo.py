@@ -24,7 +24,7 @@ from worker.service.reporting import write_service_report
 from worker.service.segmenting import follow
 from worker.service.submitting import submit_translation
 
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 _ANSWERS = """SELECT text, milieu, round(margin::numeric, 2) AS margin, evidence FROM current_assignments"""
 _QUERIES = {
@@ -73,7 +73,7 @@ def _feed(service: Service, assigner: Assigner) -> None:
 
 
 def _wait_until_stored(service: Service) -> None:
-    end = time.monotonic() + PATIENCE_SECONDS
+    end = time.monotonic() + TIMEOUT_SECONDS
     while service.answers.backlog()[0]:
         if time.monotonic() > end:
             raise RefusedError("the worker did not take the answers in; its log lines above say why")
