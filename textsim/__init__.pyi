@@ -1,4 +1,5 @@
 from .alignment.aligner import align as align
+from .alignment.aligner import check_translation as check_translation
 from .alignment.links import Link as Link
 from .assignment.assigner import Assigner as Assigner
 from .assignment.assigner import Assignment as Assignment

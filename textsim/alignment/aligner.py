@@ -22,7 +22,7 @@ MAX_SENTENCES = 200_000
 MODES = ("ordered", "unordered")
 TRANSLATION_ENCODER = "sentence-transformers/LaBSE"
 
-_CHARACTERS_COMPARED = 20_000  # Of a sentence. Some measures take time by the square or the cube of its length.
+_CHARACTERS_COMPARED = 20_000  # Per sentence: some measures are quadratic or cubic in its length.
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 
 
@@ -38,10 +38,26 @@ def align(
     language: str = "de",
     target_language: str | None = None,
 ) -> list[Link]:
-    """Link the sentences of the source `a` to those of the target `b`; with `lines`, each line is a sentence.
+    """Link the sentences of two translations.
 
-    Every sentence is in exactly one link. The exception is the paper's unordered matching, where each source sentence
-    takes its most similar target, and so a target may be taken twice or never.
+    Args:
+        a: The source text.
+        b: The target text.
+        mode: "ordered" if both tell things in the same order, else "unordered".
+        lines: Take each line as a sentence, instead of splitting the texts.
+        preset: "default", or "paper" for the spectral norm with the paper's text handling.
+        measure: One of `MEASURES`, in place of the blend. Scores are then its values.
+        vectors: Word vectors or a sentence encoder, by name or path.
+        language: The source's language, such as "de" or "de-CH".
+        target_language: The target's language, if it differs. That needs the extra `neural`.
+
+    Returns:
+        The links, in the source's order. Every sentence is in exactly one. The exception is the paper's unordered
+        matching: each source sentence takes its most similar target, so a target may be taken twice or never.
+
+    Raises:
+        InputError: A text is empty or over 20 MB or 200,000 sentences, a setting is unknown, a model cannot be loaded,
+            or the texts seem to be in two languages and `target_language` does not say so.
     """
     target_language = target_language or language
     _check_settings(mode, preset, measure, language, target_language)
@@ -81,12 +97,17 @@ def _check_settings(mode: str, preset: str, measure: str | None, *languages: str
             raise InputError(f"{language[:40]!r} is no language code: write it like de, fr or de-CH")
 
 
-def _sentences(text: str, side: str, lines: bool, language: str) -> list[str]:
+def check_translation(text: str, side: str) -> None:
+    """Raise `InputError` if `align` would refuse this "source" or "target" as empty or too large."""
     if len(text[: MAX_TRANSLATION_BYTES + 1].encode(errors="replace")) > MAX_TRANSLATION_BYTES:
         raise InputError(f"the {side} is over the limit of {MAX_TRANSLATION_BYTES // 10**6} MB: align it in parts")
-    text = text.removeprefix("\ufeff").replace("\x00", "")
-    if not text.strip():
+    if not text.removeprefix("\ufeff").replace("\x00", "").strip():
         raise InputError(f"the {side} is empty: give two texts with at least one sentence each")
+
+
+def _sentences(text: str, side: str, lines: bool, language: str) -> list[str]:
+    check_translation(text, side)
+    text = text.removeprefix("\ufeff").replace("\x00", "")
     # An empty line keeps its number, so that the numbers are those of the file's lines.
     found = re.split("\r\n?|\n", text.rstrip(), maxsplit=MAX_SENTENCES) if lines else each_sentence(text, language)
     sentences = [sentence.strip() for sentence in islice(found, MAX_SENTENCES + 1)]

@@ -13,8 +13,9 @@ from textsim.kernels.arrays import Floats, Indices
 Kind = Literal["words", "encoder", "two languages", "measure"]
 
 _SAMPLE = 2000
-_USUAL_COUNTS_AS = 5  # So many pairs. In a short text the usual levels prevail.
-_LEAST_CONTRAST = 0.75  # Of the usual one: unrelated texts have best pairs too, and those must not pass for matches.
+_PRIOR_PAIRS = 5  # The usual level weighs as much as this many observed pairs, so it prevails in a short text.
+# As a share of the usual contrast. Unrelated texts have best pairs too, and those must not pass for matches.
+_LEAST_CONTRAST = 0.75
 
 
 class Level(NamedTuple):
@@ -54,7 +55,7 @@ class Bitext:
         for name, signal in self.signals.items():
             matches, chances = signal.pairs(sources, targets), signal.pairs(*chance_pairs)
             if usual := USUAL_LEVELS[self.kind].get(name):
-                match, chance = _drawn_to(usual[0], matches), _drawn_to(usual[1], chances)
+                match, chance = _shrunk_median(usual[0], matches), _shrunk_median(usual[1], chances)
                 contrast = max(match - chance, _LEAST_CONTRAST * (usual[0] - usual[1]))
                 levels[name] = Level(chance + contrast, contrast)
             else:
@@ -65,7 +66,7 @@ class Bitext:
 
     def even_lengths(self, sources: Indices, targets: Indices) -> Floats:
         """`lengths`, with the source's scaled by how much wordier the target is in the given pairs."""
-        ratio = np.exp(_drawn_to(0.0, np.log((self.lengths[targets] + 10) / (self.lengths[sources] + 10))))
+        ratio = np.exp(_shrunk_median(0.0, np.log((self.lengths[targets] + 10) / (self.lengths[sources] + 10))))
         return np.concatenate([self.lengths[: self.sources] * float(ratio), self.lengths[self.sources :]])
 
 
@@ -74,7 +75,8 @@ def length_mismatch(a: Floats, b: Floats) -> Floats:
     return np.asarray(np.log1p((a - b) ** 2 / (8 * (a + b) + 160)))
 
 
-def _drawn_to(usual: float, values: Floats) -> float:
+def _shrunk_median(usual: float, values: Floats) -> float:
+    """The median, shrunk towards `usual` when there are few values."""
     if not len(values):
         return usual
-    return usual + (float(np.median(values)) - usual) * len(values) / (len(values) + _USUAL_COUNTS_AS)
+    return usual + (float(np.median(values)) - usual) * len(values) / (len(values) + _PRIOR_PAIRS)

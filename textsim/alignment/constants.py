@@ -21,6 +21,19 @@ USUAL_LEVELS: dict[str, dict[str, tuple[float, float]]] = {
     "measure": {},
 }
 
+# The features. A signal's name alone is its value, scaled to 0 for a chance pair and 1 for a typical true pair.
+#   amount, root        the link's mean length in hundreds of characters, and its square root
+#   X by amount, root   signal X times that, since a long link is stronger evidence
+#   X each, X worst     the mean and the minimum of X over the link's sentences
+#   X at all            X capped at 0.5: whether the sentences have anything in common
+#   length              how badly the two sides' lengths fit
+#   gap length          the log length of a sentence that is left without a counterpart
+#   merged              the number of sentences beyond one a side
+#   other stop, start   the sides end in different marks, or only one starts in lower case
+#   other count         the sides hold different numbers of sentences
+#   unfinished inside   a merged sentence lacks a full stop; abbreviation inside: it ends in an abbreviation
+#   crowding            how much a sentence resembles its runners-up
+#   one                 the intercept
 ORDERED_WEIGHTS: dict[str, dict[str, float]] = {
     "words": {
         "gap length": 0.59,

@@ -35,7 +35,7 @@ class Form:
         return {
             "other stop": (self._stops[a] != self._stops[b]).astype(np.float32),
             "other start": np.abs(self._lower_case[a[:, :, :1]] - self._lower_case[b[..., :1]]),
-            # Less what the link's shape says already.
+            # The difference in sentences, less the difference in lines, which the shape's prior covers.
             "other count": np.minimum(np.abs(counts), 2) - np.minimum(np.abs(sizes[:, None] - sizes), 2),
             "unfinished inside": inside(self._unfinished),
             "abbreviation inside": inside(self._abbreviated),

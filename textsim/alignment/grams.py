@@ -11,8 +11,8 @@ from textsim.text.ngrams import ngram_rows
 _BUCKETS = 2**20
 
 
-def rarity(counts: np.ndarray, sentences: int) -> Floats:
-    """The idf of what occurs in `counts` of the sentences. Nothing is common yet in a text of a few lines."""
+def idf(counts: np.ndarray, sentences: int) -> Floats:
+    """The idf of what occurs in `counts` of the sentences, smoothed so that a short text has no common words."""
     return np.asarray(np.log((sentences + 10) / (counts + 0.5)), np.float32)
 
 
@@ -29,7 +29,7 @@ class Grams:
 
     def of_sentences(self, words: Indices, offsets: Indices, size: int) -> Floats:
         """Rows whose cosine is that of the sentences' tf-idf vectors, give or take `size ** -0.5`."""
-        weights = rarity(_count_sentences(self._grams, self._offsets, words, offsets), len(offsets) - 1)
+        weights = idf(_count_sentences(self._grams, self._offsets, words, offsets), len(offsets) - 1)
         return unit_rows(_sketch(self._grams, self._offsets, words, offsets, weights, size))
 
 

@@ -8,9 +8,15 @@ Match = tuple[Numbers, Numbers, float | None]  # A link without its text.
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """Sentences that translate each other, numbered from 0. A gap has one side empty, and no score.
+    """Sentences that translate each other. A gap is a link with one empty side: a sentence without a counterpart.
 
-    The score is the probability that the link is right; with preset `paper` or a named measure, that measure's value.
+    Attributes:
+        source: The numbers of the source sentences, counted from 0.
+        target: The numbers of the target sentences.
+        score: The probability that the link is right; with preset `paper` or a named measure, that measure's value.
+            None for a gap, and where the measure cannot score the sentences.
+        source_text: The source sentences, joined by spaces.
+        target_text: The target sentences, joined by spaces.
     """
 
     source: Numbers

@@ -14,7 +14,7 @@ from textsim.alignment.signals import LONGEST_GROUP, VectorSignal
 from textsim.kernels.arrays import Floats, Indices
 
 _ROUNDS = 2
-_USUAL_SHARES_COUNT_AS = 30  # So many links.
+_PRIOR_LINKS = 30  # The usual shares of the shapes weigh as much as this many observed links.
 _UNRELATED, _CLEARLY_RELATED = 0.05, 0.4  # Where 0 is chance and 1 a typical link.
 _SIZES = np.arange(1, LONGEST_GROUP + 1, dtype=np.float32)
 _MEAN_SIZES = (_SIZES[:, None] + _SIZES) / 2
@@ -33,7 +33,7 @@ def align_ordered(bitext: Bitext) -> list[Match]:
     chances, shares = np.empty_like(scores), SHAPE_SHARES
     for _ in range(_ROUNDS):
         probabilities(scores, np.log(shares, dtype=np.float32), layout, chances)
-        counts = chances.sum(axis=0) + _USUAL_SHARES_COUNT_AS * SHAPE_SHARES
+        counts = chances.sum(axis=0) + _PRIOR_LINKS * SHAPE_SHARES
         shares = counts / counts.sum()
     probabilities(scores, np.log(shares, dtype=np.float32), layout, chances)
 
@@ -100,7 +100,7 @@ class StepFeatures:
                     terms |= {name: scaled, f"{name} by root": scaled * root, f"{name} by amount": scaled * amount}
                 elif how == "each":
                     terms |= {f"{name} each": scaled * _MEAN_SIZES, f"{name} each by root": scaled * root}
-                else:  # It only has to show that no sentence is a stranger to the link.
+                else:  # Capped, since it only has to show that each sentence has some part in the link.
                     terms[f"{name} worst"] = np.minimum(scaled, 0.5)
         return terms
 

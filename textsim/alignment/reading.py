@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from textsim.alignment.bitext import Bitext, Kind
-from textsim.alignment.grams import Grams, rarity
+from textsim.alignment.grams import Grams, idf
 from textsim.alignment.signals import PairScores, Signal, VectorSignal, WordMatch
 from textsim.kernels.arrays import Floats, Indices, offsets_of, read_only, unit_rows
 from textsim.kernels.products import weighted_sums
@@ -23,7 +23,7 @@ from textsim.vectors.store import WordVectors
 from textsim.vectors.whitening import whitened
 
 _GRAM_COLUMNS = 512
-_MOST_WORDS = 128  # Of a sentence, the rarest. Matching words takes time by the square of their number.
+_MOST_WORDS = 128  # Only a sentence's rarest words are matched, because matching is quadratic in their number.
 _SPELLING_SHARE = 0.5
 _HALF_WEIGHT_RANK = 100
 _TOKEN_COLUMNS, _TOKEN_NORM = 256, 400.0  # At this length, the entries of a unit vector just fit into bytes.
@@ -55,7 +55,7 @@ def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder, two
     guide = _guide(vectors[order], _Words(sentences), sources)
     rows = np.concatenate([np.arange(start, end) for start, end in _spans(offsets_of(counts))[order]])
     offsets = offsets_of(counts[order])
-    weights = _rarities(token_ids[rows], offsets)[token_ids[rows]]
+    weights = _idfs(token_ids[rows], offsets)[token_ids[rows]]
     words = WordMatch(tokens, _TOKEN_NORM, rows, weights / weights.mean() if len(rows) else weights, offsets)
     signals = _cosines(guide, sentences) | {"words": words}
     kind: Kind = "two languages" if two_languages else "encoder"
@@ -109,8 +109,8 @@ def _meanings(spellings: list[str], vectors: WordVectors) -> tuple[Floats, Float
     return unit_rows(sums), (rarest + half / 2) / (rarest + half * 1.5)
 
 
-def _rarities(ids: Indices, offsets: Indices) -> Floats:
-    return rarity(np.bincount(_distinct(ids, offsets).indices), len(offsets) - 1)
+def _idfs(ids: Indices, offsets: Indices) -> Floats:
+    return idf(np.bincount(_distinct(ids, offsets).indices), len(offsets) - 1)
 
 
 def _distinct(ids: Indices, offsets: Indices) -> Any:
@@ -124,7 +124,7 @@ def _distinct(ids: Indices, offsets: Indices) -> Any:
 def _rarest(ids: Indices, offsets: Indices, informative: Floats) -> tuple[Indices, Floats, Indices]:
     """Each sentence's distinct words, their weights around 1, and the offsets."""
     bags = _distinct(ids, offsets)
-    bags.data = (_rarities(ids, offsets) * informative)[bags.indices]
+    bags.data = (_idfs(ids, offsets) * informative)[bags.indices]
     for start, end in _spans(bags.indptr)[np.diff(bags.indptr) > _MOST_WORDS]:
         bags.data[start + np.argsort(bags.data[start:end], kind="stable")[:-_MOST_WORDS]] = 0
     bags.eliminate_zeros()
@@ -162,7 +162,7 @@ def _guide(vectors: Floats, words: _Words, sources: int) -> Floats:
     guide[:, -_GRAM_COLUMNS:] = words.grams.of_sentences(words.ids, words.offsets, _GRAM_COLUMNS)
     for side in (slice(sources), slice(sources, None)):
         units = unit_rows(vectors[side])
-        units[units.any(axis=1)] -= units.sum(axis=0) / (len(units) + 20)  # A few sentences have no common ground.
+        units[units.any(axis=1)] -= units.sum(axis=0) / (len(units) + 20)  # The mean, shrunk for a short text.
         guide[side, :-_GRAM_COLUMNS] = unit_rows(units)
     return guide
 

@@ -17,8 +17,8 @@ from textsim.measures.base import Measure
 
 LONGEST_GROUP = 4
 _PAIRS_AT_ONCE = 256
-_STRANGERS = 20
-_WEIGHT_OF_NOTHING = 0.5  # Added to a sentence's weight: a word or two are weak evidence.
+_CHANCE_PARTNERS = 20
+_PRIOR_WEIGHT = 0.5  # Added to a sentence's weight: a word or two are weak evidence.
 
 
 class Signal(Protocol):
@@ -90,16 +90,17 @@ class PairScores:
 
     @classmethod
     def above_chance(cls, measure: Measure[Any], prepared: Any, sources: int, sentences: int) -> "PairScores":
-        """Some measures favour long or bland sentences. So each sentence's scores against strangers are its zero."""
+        """Some measures favour long or bland sentences. So a sentence's mean score by chance becomes its zero."""
         sides = np.arange(sources), np.arange(sources, sentences)
         baselines = []
         for own, other in (sides, sides[::-1]):
-            strangers = other[np.linspace(0, len(other) - 1, min(len(other), _STRANGERS), dtype=np.int64)]
-            pairs = own.repeat(len(strangers)), np.tile(strangers, len(own))
+            sample = other[np.linspace(0, len(other) - 1, min(len(other), _CHANCE_PARTNERS), dtype=np.int64)]
+            pairs = own.repeat(len(sample)), np.tile(sample, len(own))
             scores = np.ma.masked_invalid(measure.pairs(prepared, prepared, *pairs).reshape(len(own), -1))
             typical = np.quantile(scores.compressed(), 0.25) if scores.count() else 0.0
             own_means = scores.mean(axis=1).filled(typical) - (scores.mean() if scores.count() else 0.0)
-            baselines.append(typical / 2 + own_means * (len(strangers) == _STRANGERS))  # A few are no strangers.
+            # In a short text the true partner is a large part of the sample, so the sentence's own mean is not used.
+            baselines.append(typical / 2 + own_means * (len(sample) == _CHANCE_PARTNERS))
         return cls(measure, prepared, np.concatenate(baselines).astype(np.float32))
 
     def pairs(self, sources: Indices, targets: Indices) -> Floats:
@@ -195,7 +196,7 @@ def _fit_words(cosines: Floats, weights: Floats, offsets: Indices) -> tuple[Floa
     best = _running_best(cosines).reshape(len(cosines), cosines.shape[1] * LONGEST_GROUP)
     fits, masses = np.zeros((len(offsets) - 1, best.shape[1]), np.float32), np.empty(len(offsets) - 1, np.float32)
     for i in range(len(fits)):
-        masses[i] = weights[offsets[i] : offsets[i + 1]].sum() + _WEIGHT_OF_NOTHING
+        masses[i] = weights[offsets[i] : offsets[i + 1]].sum() + _PRIOR_WEIGHT
         for word in range(offsets[i], offsets[i + 1]):
             share = weights[word] / masses[i]
             for k in range(best.shape[1]):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import sentencex
 
-# sentencex never splits inside quotes or brackets, so one unclosed mark would swallow pages. It sees none of them.
+# sentencex never splits inside quotes or brackets, so one unclosed mark would swallow pages: hide them all.
 _HIDE_QUOTES = str.maketrans(dict.fromkeys("\"'„“”‚‘’«»‹›()[]", " "))
 # Its time grows with the square of its input, so it gets windows, with some context on either side.
 _WINDOW, _CONTEXT = 4000, 60

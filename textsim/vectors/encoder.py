@@ -39,7 +39,7 @@ class SentenceEncoder:
 
     @cached_property
     def hash(self) -> str:
-        """Of the weights and the tokens."""
+        """A hash of the weights and the vocabulary."""
         import torch
 
         digest = hashlib.sha256(json.dumps(self.model.tokenizer.get_vocab(), sort_keys=True).encode())

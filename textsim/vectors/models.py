@@ -69,6 +69,6 @@ class Models:
 
     @property
     def hash(self) -> str:
-        """Of the content of every model loaded so far."""
+        """A hash of the content of every model loaded so far."""
         hashes = sorted(model.hash for model in vars(self).values() if hasattr(model, "hash"))
         return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()

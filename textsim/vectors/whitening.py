@@ -7,8 +7,8 @@ import numpy as np
 from textsim.kernels.arrays import Floats
 from textsim.vectors.store import WordVectors
 
-_NAME = "whitened-1"  # A new name whenever the matrix would come out differently.
-_POWER = 0.45  # Of the covariance's eigenvalues. 0.5 would be full whitening.
+_NAME = "whitened-1"  # Names the cached matrix: change it whenever the computation changes.
+_POWER = 0.45  # Each axis is divided by its variance to this power; 0.5 would be full whitening.
 _FUNCTION_WORDS = 200
 _WORDS = 60_000
 _PRIOR_WORDS = 1_000  # A small vocabulary says little about the language, so its vectors stay nearly as they are.

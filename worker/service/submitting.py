@@ -9,7 +9,7 @@ from db.translations import has_arrived
 from tasks.queue.messages import MessageError, parse_translation
 from tasks.queue.streams import Message, locate
 from tasks.service import Service
-from textsim import InputError
+from textsim import InputError, check_translation
 from worker.offline.aligning import read_translations
 from worker.progress import counted, note
 from worker.service.waiting import POLL_SECONDS, wait_for_job, warn_if_no_worker
@@ -21,8 +21,7 @@ def submit_translation(
     """`options` are the message's further fields."""
     texts = dict(zip(("source", "target"), read_translations(source, target), strict=True))
     for side, text in texts.items():
-        if not text.strip():
-            raise InputError(f"the {side} translation is empty: give a file with text")
+        check_translation(text, side)
     given = texts | {name: value for name, value in options.items() if value}
     fields = {name.encode(): value.encode(errors="surrogateescape") for name, value in given.items()}
     try:
