@@ -1,10 +1,13 @@
 """Learning from labels: the SVM against the default preset, cross-validated on the same folds."""
 
+import random
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from statistics import fmean
+
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from textsim.assignment.assigner import Assigner
 from textsim.errors import InputError
@@ -13,14 +16,14 @@ from textsim.segmentation import Segmentation
 from textsim.svm import MAX_EXAMPLES, SpectralSvm
 
 FOLDS = 5
-FEW_LABELS = 8  # For each milieu.
+FEW_LABELS = 8  # Labels for each milieu in the comparison with few labels.
 
 
 @dataclass(frozen=True)
-class Learning:
+class CrossValidation:
     accuracy: dict[str, float]  # By method.
-    smallest_eigenvalue: float  # Of the spectral kernel before its repair, over the folds.
-    negative_share: float
+    smallest_eigenvalue: float  # Of the spectral kernel, before its negative eigenvalues are removed.
+    negative_share: float  # How much of its spectrum was negative.
 
 
 def cross_validate(
@@ -29,14 +32,14 @@ def cross_validate(
     labels: Labels,
     contests: Sequence[str],
     questions: Mapping[str, str],
-    labels_a_milieu: int | None = None,
-) -> Learning:
+    labels_per_milieu: int | None = None,
+) -> CrossValidation:
     """Each labelled answer is predicted once, by models that have seen no label of its text."""
     assigner = Assigner(segmentation.model_copy(update={"preset": "default", "measure": None}))
     known = {place: label for place, label in enumerate(labels) if label}
     right: Counter[str] = Counter()
     repairs = []
-    for train, test in _folds(texts, known, labels_a_milieu):
+    for train, test in _folds(texts, known, labels_per_milieu):
         examples = [(contests[place], texts[place], known[place]) for place in train]
         assigned = assigner.assign(texts, contests, questions, examples)
         predictions = {"default": judged_milieus([assigned[p] for p in test], {"": labels}, segmentation.fallback)}
@@ -53,31 +56,35 @@ def cross_validate(
         repairs.append(machine.repair)
         for name, predicted in predictions.items():
             right[name] += sum(known[place] == guess for place, guess in zip(test, predicted, strict=True))
-    return Learning(
+    return CrossValidation(
         {name: count / len(known) for name, count in right.items()},
         min(repair.smallest_eigenvalue for repair in repairs),
         fmean(repair.negative_share for repair in repairs),
     )
 
 
+def grouped_folds(texts: Sequence[str], labels: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]:
+    """Positions to train on and to test. Equal texts share a fold, and each fold has its part of every milieu."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # A milieu may have fewer labels than folds.
+        stratified = max(Counter(labels).values()) >= FOLDS
+        splitter = (StratifiedGroupKFold if stratified else GroupKFold)(FOLDS, shuffle=True, random_state=0)
+        folds = list(splitter.split(texts, labels, groups=texts))
+    return ((train.tolist(), test.tolist()) for train, test in folds if len(test))
+
+
 def _folds(
-    texts: Sequence[str], known: Mapping[int, str], labels_a_milieu: int | None
+    texts: Sequence[str], known: Mapping[int, str], labels_per_milieu: int | None
 ) -> Iterator[tuple[list[int], list[int]]]:
-    """Each milieu's texts are dealt out in turn, in the order of their hashes. Equal texts share a fold."""
-
-    def shuffled(salt: int) -> list[int]:
-        return sorted(known, key=lambda p: blake2b(f"{salt}{texts[p]}".encode(errors="replace")).digest())
-
-    fold_of: dict[str, int] = {}
-    for place in sorted(shuffled(FOLDS), key=known.__getitem__):
-        fold_of.setdefault(texts[place], len(fold_of) % FOLDS)
-    if len(fold_of) < 2 * FOLDS:
+    """Folds of the labelled answers. Each trains on a random choice of at most `labels_per_milieu` of each milieu."""
+    places = list(known)
+    if len({texts[place] for place in places}) < 2 * FOLDS:
         raise InputError(f"cross-validation needs {2 * FOLDS} different labelled answers: label more")
-    for fold in range(FOLDS):
+    draw = random.Random(0)
+    for train, test in grouped_folds([texts[place] for place in places], list(known.values())):
         taken: Counter[str] = Counter()
-        train = []
-        for place in shuffled(fold):
-            if fold_of[texts[place]] != fold and taken[known[place]] != labels_a_milieu:
+        chosen = []
+        for place in draw.sample([places[index] for index in train], len(train)):
+            if taken[known[place]] != labels_per_milieu:
                 taken[known[place]] += 1
-                train.append(place)
-        yield train[:MAX_EXAMPLES], [place for place in known if fold_of[texts[place]] == fold]
+                chosen.append(place)
+        yield chosen[:MAX_EXAMPLES], [places[index] for index in test]

@@ -1,18 +1,19 @@
 """Compare assigned milieus with the ones that annotators chose, as in the paper's tables 2 and 3."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from math import isnan, nan
 from statistics import fmean
+
+from scipy.stats import binomtest
+from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
 from textsim.assignment.assigner import Assignment
 from textsim.errors import InputError
 
 Labels = Sequence[str | None]  # For each answer a milieu, or None if it was given none.
-
-_Z = 1.959964  # 95% of a normal distribution lies within this many deviations.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +25,7 @@ class MilieuResult:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Agreement:
+class AnnotatorKappa:
     """An annotator's Cohen's kappa. It is None without answers in common, or if both sides always chose one milieu."""
 
     answers: int
@@ -34,44 +35,42 @@ class Agreement:
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    answers: int  # Those with a majority.
+    answers: int  # Those on whose milieu most annotators agree.
     ties: int
     accuracy: float
     interval: tuple[float, float]
     macro_f1: float
     kappa: float | None  # The method's mean over the annotators.
     milieus: dict[str, MilieuResult]
-    confusion: dict[str, dict[str, int]]  # The majority's milieu, then the method's.
-    annotators: dict[str, Agreement]
+    confusion: dict[str, dict[str, int]]  # Counts by the labelled milieu, then by the predicted one.
+    annotators: dict[str, AnnotatorKappa]
 
 
 def evaluate(predicted: Sequence[str], annotations: Mapping[str, Labels], milieus: Sequence[str]) -> Evaluation:
     """`annotations` has each annotator's labels. `milieus` lists every name in use, in the order to show them."""
     majority = majority_vote(list(annotations.values()))
-    pairs = Counter((truth, guess) for truth, guess in zip(majority, predicted, strict=True) if truth)
+    pairs = [(truth, guess) for truth, guess in zip(majority, predicted, strict=True) if truth]
     if not pairs:
         raise InputError("no answer has a milieu on which most of its annotators agree: label some answers")
-    true_counts, guess_counts = _margins(pairs)
-    shown = [milieu for milieu in milieus if true_counts[milieu] or guess_counts[milieu]]
+    truths, guesses = zip(*pairs, strict=True)
+    used = {*truths, *guesses}
+    shown = [milieu for milieu in milieus if milieu in used]
+    figures = precision_recall_fscore_support(truths, guesses, labels=shown, zero_division=nan)
     results = {
-        milieu: MilieuResult(
-            answers=true_counts[milieu],
-            precision=_ratio(pairs[milieu, milieu], guess_counts[milieu]),
-            recall=_ratio(pairs[milieu, milieu], true_counts[milieu]),
-            f1=2 * pairs[milieu, milieu] / (true_counts[milieu] + guess_counts[milieu]),
-        )
-        for milieu in shown
+        milieu: MilieuResult(answers=int(answers), precision=_defined(precision), recall=_defined(recall), f1=float(f1))
+        for milieu, precision, recall, f1, answers in zip(shown, *figures, strict=True)
     }
     between = {frozenset(two): kappa(*map(annotations.__getitem__, two)) for two in combinations(annotations, 2)}
     annotators = {
-        name: Agreement(
+        name: AnnotatorKappa(
             answers=sum(map(bool, labels)),
             with_others=_mean([value for two, value in between.items() if name in two]),
             with_method=kappa(labels, predicted),
         )
         for name, labels in annotations.items()
     }
-    right, total = sum(pairs[milieu, milieu] for milieu in shown), pairs.total()
+    counts = Counter(pairs)
+    right, total = sum(counts[milieu, milieu] for milieu in shown), len(pairs)
     return Evaluation(
         answers=total,
         ties=sum(map(any, zip(*annotations.values(), strict=True))) - total,
@@ -80,13 +79,16 @@ def evaluate(predicted: Sequence[str], annotations: Mapping[str, Labels], milieu
         macro_f1=fmean(result.f1 for result in results.values() if result.answers),
         kappa=_mean([agreement.with_method for agreement in annotators.values()]),
         milieus=results,
-        confusion={truth: {guess: pairs[truth, guess] for guess in shown} for truth in shown if true_counts[truth]},
+        confusion={one: {other: counts[one, other] for other in shown} for one in shown if results[one].answers},
         annotators=annotators,
     )
 
 
 def judged_milieus(assignments: Sequence[Assignment], annotations: Mapping[str, Labels], fallback: str) -> list[str]:
-    """`milieu` if the annotators used the fallback too. Otherwise `best_milieu`, or a tenth would be wrong by rule."""
+    """The milieus to compare with the labels.
+
+    If no label is the fallback, every fallback would count as a mistake, so `best_milieu` is compared instead.
+    """
     if uses_fallback(annotations, fallback):
         return [assignment.milieu for assignment in assignments]
     return [assignment.best_milieu or fallback for assignment in assignments]
@@ -107,30 +109,20 @@ def majority_vote(annotations: Sequence[Labels]) -> list[str | None]:
 
 def kappa(a: Labels, b: Labels) -> float | None:
     """Cohen's kappa on the answers that both have labelled."""
-    pairs = Counter((one, other) for one, other in zip(a, b, strict=True) if one and other)
-    first, second = _margins(pairs)
-    total, agreed = pairs.total(), sum(pairs[milieu, milieu] for milieu in first)
-    chance = sum(count * second[milieu] for milieu, count in first.items())
-    return _ratio(total * agreed - chance, total * total - chance)
+    pairs = [(one, other) for one, other in zip(a, b, strict=True) if one and other]
+    if len({label for pair in pairs for label in pair}) < 2:
+        return None
+    return float(cohen_kappa_score(*zip(*pairs, strict=True)))
 
 
 def wilson_interval(right: int, total: int) -> tuple[float, float]:
     """A 95% confidence interval for a share, which also holds for few answers and near 0 or 1."""
-    centre = (right + _Z**2 / 2) / (total + _Z**2)
-    radius = _Z * math.sqrt(right * (total - right) / total + _Z**2 / 4) / (total + _Z**2)
-    return max(centre - radius, 0.0), min(centre + radius, 1.0)
+    low, high = binomtest(right, total).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
-def _margins(pairs: Counter[tuple[str, str]]) -> tuple[Counter[str], Counter[str]]:
-    first, second = Counter[str](), Counter[str]()
-    for (one, other), count in pairs.items():
-        first[one] += count
-        second[other] += count
-    return first, second
-
-
-def _ratio(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def _defined(value: float) -> float | None:
+    return None if isnan(value) else float(value)
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

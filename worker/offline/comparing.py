@@ -74,8 +74,10 @@ def assignment_table(labelled: LabelledAnswers, segmentation: Segmentation, meas
 
     def row(name: str) -> Row:
         settings = {"preset": _DEFAULT, "measure": None} if name == _DEFAULT else {"measure": name}
-        assigner = Assigner(segmentation.model_copy(update=settings | {"vectors": _used(segmentation.vectors, name)}))
-        assigner.score(answers.texts[:1])  # Loads the kernels.
+        assigner = Assigner(
+            segmentation.model_copy(update=settings | {"vectors": _vectors_for(segmentation.vectors, name)})
+        )
+        assigner.score(answers.texts[:1])  # Keeps the loading of compiled code out of the timing.
         start = time.perf_counter()
         assignments = list(assign_answers(assigner, answers, Examples()))
         seconds = time.perf_counter() - start
@@ -97,7 +99,7 @@ def alignment_table(source: Path, target: Path, gold_file: Path, method: Method,
     def row(name: str) -> Row:
         own = replace(method, preset=_DEFAULT, measure=None) if name == _DEFAULT else replace(method, measure=name)
         start = time.perf_counter()
-        links = replace(own, vectors=_used(method.vectors, name)).align(*texts)
+        links = replace(own, vectors=_vectors_for(method.vectors, name)).align(*texts)
         seconds = time.perf_counter() - start
         result = score_alignment([(link.source, link.target) for link in links], gold)
         return result.recall, result.f1, seconds
@@ -147,8 +149,8 @@ def _rows(measures: str, row: Callable[[str], Row], width: int) -> Iterator[Row]
             yield name, *[None] * (width - 1)
 
 
-def _used(vectors: str | None, measure: str) -> str | None:
-    """A sentence model or an index is for the measures that can use it. The others keep the language's models."""
+def _vectors_for(vectors: str | None, measure: str) -> str | None:
+    """`vectors` if the measure can use that kind of model. Else None, which means the language's default."""
     kind = kind_of(vectors) if vectors else "words"
     over_sentences = measure.startswith("sentence-") and kind != "esa"
     return vectors if kind in ("words", measure) or over_sentences or (kind, measure) == ("encoder", _DEFAULT) else None

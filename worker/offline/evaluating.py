@@ -13,7 +13,8 @@ from worker.files.headers import name_key
 from worker.files.output import open_text_output
 from worker.files.terminal import write_terminal_table
 from worker.files.writing import choose_format, write_table
-from worker.offline.assigning import MILIEU, Answers, Examples, MilieuNames, assign_answers, load_assigner
+from worker.offline.assigning import MILIEU, Answers, Examples, assign_answers, load_assigner
+from worker.offline.names import MilieuNames
 from worker.progress import counted, note, track
 
 _ANNOTATOR = re.compile(
@@ -38,7 +39,7 @@ class Section(NamedTuple):
 def read_labelled(
     file: AnswerFile, segmentation: Segmentation, label_columns: Sequence[str], question: str | None
 ) -> LabelledAnswers:
-    """Rows without a label stay: adapting and the thresholds use them."""
+    """Rows without a label are kept, because adapting and the thresholds use every answer."""
     numbered = [column for column in file.columns if _ANNOTATOR.fullmatch(name_key(column))]
     wanted: Sequence[str | None] = label_columns or (numbered if len(numbered) > 1 else [next(iter(numbered), None)])
     columns = [file.require(MILIEU, "--label-column", column) for column in wanted]
@@ -46,16 +47,17 @@ def read_labelled(
     for row in track(file, "Reading"):
         labelled.answers.add(row, question)
         for column, labels in labelled.annotations.items():
-            labels.append(names.find(row.cells[column], file, row) if row.cells[column] else None)
+            written = row.cells[column]
+            labels.append(names.find(written, f"{file.name}, row {row.row}") if written else None)
     file.note_losses()
     return labelled
 
 
 def evaluate_assigner(assigner: Assigner, labelled: LabelledAnswers, examples: Examples) -> Evaluation:
-    """An answer with the text of an example is left out, because the assigner has been told its milieu."""
-    segmentation, told = assigner.segmentation, {text for _, text, _ in examples.rows}
+    """An answer with the text of an example is left out, because the assigner has learnt its milieu."""
+    segmentation, learnt = assigner.segmentation, {text for _, text, _ in examples.rows}
     annotations = {
-        name: [None if text in told else label for text, label in zip(labelled.answers.texts, labels, strict=True)]
+        name: [None if text in learnt else label for text, label in zip(labelled.answers.texts, labels, strict=True)]
         for name, labels in labelled.annotations.items()
     }
     assignments = list(assign_answers(assigner, labelled.answers, examples))

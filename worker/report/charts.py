@@ -14,7 +14,7 @@ MOST_HISTOGRAMS = 12
 _MOST_PERIODS = 26
 _FEW_ANSWERS = 5
 
-# Each kind of period: the first day of the one that holds a day, and its label.
+# For each unit, two functions: from a day to the first day of its period, and from that to a label.
 _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
     "day": (lambda day: day, lambda day: f"{day.day} {day:%b}"),
     "week": (lambda day: day - timedelta(days=day.weekday()), lambda day: f"{day.day} {day:%b}"),
@@ -65,7 +65,7 @@ def contest_shares(contests: Mapping[str, ContestTally]) -> list[Shares]:
 
 
 def timeline(days: Counter[tuple[date, str]]) -> Timeline | None:
-    """Shares in the shortest periods of which few enough cover all days."""
+    """Shares by day, or by the shortest longer unit that keeps the number of columns small."""
     if not days:
         return None
     first, last = min(days)[0], max(days)[0]

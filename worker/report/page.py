@@ -1,4 +1,4 @@
-"""From the rows to the page."""
+"""Renders the report from the assigned answers."""
 
 import re
 import unicodedata

@@ -13,7 +13,7 @@ from worker.files.dates import configured_zone, wall_clock
 
 EXAMPLES = 4
 SAMPLED_TEXTS = 20_000
-_EVIDENCE_WORDS = 10_000  # Of each milieu; beyond twice that, the rarest are forgotten.
+_EVIDENCE_WORDS = 10_000  # Kept for each milieu. When twice as many are counted, the rarest are dropped.
 
 
 class ReportRow(NamedTuple):
@@ -29,7 +29,7 @@ class ReportRow(NamedTuple):
     evidence: Sequence[str] | None
 
 
-class Lowest:
+class BottomRows:
     """The few rows with the lowest keys, each text once."""
 
     def __init__(self) -> None:
@@ -60,9 +60,9 @@ class ContestTally:
 
 @dataclass
 class MilieuTally:
-    typical: Lowest = field(default_factory=Lowest)
-    narrow: Lowest = field(default_factory=Lowest)  # Close to another milieu.
-    weak: Lowest = field(default_factory=Lowest)  # Close to the threshold.
+    typical: BottomRows = field(default_factory=BottomRows)
+    narrow: BottomRows = field(default_factory=BottomRows)  # Close to another milieu.
+    weak: BottomRows = field(default_factory=BottomRows)  # Close to the threshold.
     evidence: Counter[str] = field(default_factory=Counter)
 
 

@@ -11,16 +11,16 @@ from db.connection import Database
 from db.reviews import NewReview, least_certain, store_reviews
 from db.scorings import require_active
 from db.versions import choose_segmentation
-from textsim import InputError
+from textsim import InputError, Segmentation
 from worker.files.answers import CONTEST, ID, TEXT
-from worker.files.headers import name_key
 from worker.files.tables import Table, as_read
+from worker.offline.names import MilieuNames
 
 COLUMNS = ("contest", "answer_id", "text", "assigned", "best_fit", "margin", "evidence", "milieu", "key")
 EXPECTED = (*COLUMNS, *CONTEST, *ID, *TEXT)
 
 
-class _Verdict(NamedTuple):
+class _FilledRow(NamedTuple):
     row: int
     segmentation: str | None
     key: AnswerKey
@@ -35,7 +35,7 @@ def _fingerprint(text: str) -> str:
 def review_rows(
     database: Database, segmentation: str | None, contest: str | None, limit: int
 ) -> tuple[list[tuple[object, ...]], list[str]]:
-    """The least certain answers, and the milieus to choose from. `key` survives what spreadsheets do to ids."""
+    """The least certain answers, and the milieus to choose from. `key` repeats the ids, which spreadsheets alter."""
     with database.transaction() as connection:
         version = require_active(connection, choose_segmentation(connection, segmentation)).version
         answers = least_certain(connection, version.segmentation, contest, limit)
@@ -48,21 +48,18 @@ def review_rows(
 
 def import_reviews(database: Database, table: Table, segmentation: str | None) -> str:
     """Store the milieus that are filled in. Returns what became of the rows."""
-    verdicts = list(_verdicts(table))
-    named = {verdict.segmentation or segmentation for verdict in verdicts} | ({segmentation} - {None})
+    filled = list(_filled_rows(table))
+    named = {each.segmentation or segmentation for each in filled} | ({segmentation} - {None})
     if len(named) > 1:
         raise InputError(f"{table.name} was exported for another segmentation, or for several; import one at a time")
     reviews: dict[AnswerKey, NewReview] = {}
     with database.transaction() as connection:
         locks.take(connection, locks.Lock.SEGMENTATIONS)
         version = require_active(connection, choose_segmentation(connection, next(iter(named), None))).version
-        names = {name_key(name): name for name in version.names} | {name: name for name in version.names}
-        answers = stored_answers(connection, {verdict.key for verdict in verdicts})
-        for row, _, key, fingerprint, written in verdicts:
-            milieu, answer = names.get(written) or names.get(name_key(written)), answers.get(key)
-            if milieu is None:
-                choice = ", ".join(version.names)
-                raise InputError(f"{table.name}, row {row}: {written!r} is none of {choice}; nothing was stored")
+        names = MilieuNames(Segmentation.model_validate(version.definition))
+        answers = stored_answers(connection, {each.key for each in filled})
+        for row, _, key, fingerprint, written in filled:
+            milieu, answer = names.find(written, f"{table.name}, row {row}"), answers.get(key)
             if key in reviews and reviews[key]["milieu"] != milieu:
                 raise InputError(f"{table.name}, row {row}: an earlier row gives this answer another milieu; keep one")
             if answer is None or answer.text is None:
@@ -76,7 +73,7 @@ def import_reviews(database: Database, table: Table, segmentation: str | None) -
     return table.summary(outcome=f"{len(reviews):,} reviewed, {blank:,} without a new milieu")
 
 
-def _verdicts(table: Table) -> Iterator[_Verdict]:
+def _filled_rows(table: Table) -> Iterator[_FilledRow]:
     """Rows name their answer by `key` or, in a file of the marketer's own, by contest and id."""
     milieu, key, text = table.require(["milieu"]), table.column("key"), table.column(*TEXT)
     contest, answer_id = ("", "") if key else (table.require(CONTEST), table.require(ID))
@@ -85,8 +82,8 @@ def _verdicts(table: Table) -> Iterator[_Verdict]:
             continue
         if key is None:
             fingerprint = _fingerprint(cells[text]) if text else None
-            yield _Verdict(row, None, (cells[contest], cells[answer_id]), fingerprint, cells[milieu])
+            yield _FilledRow(row, None, (cells[contest], cells[answer_id]), fingerprint, cells[milieu])
         elif len(parts := [unquote(part) for part in cells[key].split("/")]) == 5:
-            yield _Verdict(row, parts[1], (parts[2], parts[3]), parts[4], cells[milieu])
+            yield _FilledRow(row, parts[1], (parts[2], parts[3]), parts[4], cells[milieu])
         else:
             table.refuse(row, "its key is damaged; leave that column as it was exported")

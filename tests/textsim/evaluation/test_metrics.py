@@ -1,7 +1,6 @@
 import random
 
 import pytest
-from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, cohen_kappa_score, confusion_matrix, f1_score
 
 from textsim.errors import InputError
@@ -19,10 +18,9 @@ def test_the_figures_agree_with_scikit_learn():
     assert [list(row.values()) for row in result.confusion.values()] == confusion_matrix(truth, guess)[:3].tolist()
 
 
-@pytest.mark.parametrize(("right", "total"), [(0, 5), (35, 100), (7, 7)])
-def test_the_interval_agrees_with_scipy(right, total):
-    expected = binomtest(right, total).proportion_ci(method="wilson")
-    assert wilson_interval(right, total) == pytest.approx(tuple(expected), abs=1e-6)
+def test_the_interval_is_wilsons():
+    assert wilson_interval(35, 100) == pytest.approx((0.2636, 0.4475), abs=1e-4)
+    assert wilson_interval(0, 5) == pytest.approx((0, 0.4345), abs=1e-4)
 
 
 def test_a_tie_has_no_majority_and_a_lone_vote_is_one():
