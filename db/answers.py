@@ -69,7 +69,7 @@ _PLAN = text("""
 
 
 def next_change(connection: Connection) -> int:
-    """A number for this batch. Draw it inside the gate, so that closing the gate tells which numbers are complete."""
+    """A number for this batch. Call it after `pass_gate`, so that `close_gate` knows which batches have committed."""
     return connection.execute(select(changes.next_value())).scalar_one()
 
 
@@ -82,7 +82,7 @@ def store_answers(connection: Connection, answers: Sequence[IncomingAnswer], cha
     return {(contest, answer_id): revision for contest, answer_id, revision, at in rows if at == change}
 
 
-def drop_traces(connection: Connection, withdrawn: Sequence[AnswerKey]) -> None:
+def delete_results(connection: Connection, withdrawn: Sequence[AnswerKey]) -> None:
     """Remove the reviews of withdrawn answers, and their words from the scorings that intake does not write to."""
     contests, answer_ids = zip(*withdrawn, strict=True)
     for table in ("assignments", "reviews"):

@@ -28,7 +28,7 @@ def create_partition(connection: Connection, scoring_id: int) -> None:
     # Attaching, unlike CREATE ... PARTITION OF, does not wait for readers of the views.
     name = partition(scoring_id)
     connection.execute(text(f"CREATE TABLE {name} (LIKE store.assignments INCLUDING DEFAULTS)"))
-    connection.execute(text(f"ALTER TABLE {name} ALTER contest SET STATISTICS 0"))  # As the migration explains.
+    connection.execute(text(f"ALTER TABLE {name} ALTER contest SET STATISTICS 0"))  # See 0001_views.sql.
     connection.execute(text(f"ALTER TABLE store.assignments ATTACH PARTITION {name} FOR VALUES IN ({scoring_id:d})"))
 
 
@@ -37,12 +37,12 @@ def drop_partition(connection: Connection, scoring_id: int) -> None:
 
 
 def update_statistics(connection: Connection) -> None:
-    """Autovacuum never analyses a partitioned table, and comes too late for a new partition."""
+    """Give the planner statistics. Autovacuum skips partitioned tables, and is too late for a new partition."""
     connection.execute(text("ANALYZE (SKIP_LOCKED) store.assignments (answer_id, scoring_id, revision)"))
 
 
 def store_assignments(connection: Connection, scoring_id: int, assignments: Sequence[NewAssignment]) -> None:
-    """Store assignments, sorted by key. None replaces that of a later revision."""
+    """Store assignments, which must be sorted by key. A stored one for a later text of the answer is kept."""
     statement = f"""
         INSERT INTO {partition(scoring_id)} AS old
             (contest, answer_id, revision, best, score, spectral_norm, margin, scores, evidence, scoring_id)

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db import locks
 from db.errors import RefusedError
-from db.models import Campaign, Delivery, Hold, State, Trigger
+from db.models import Campaign, Delivery, Exclusion, State, Trigger
 from db.scorings import StoredScoring, require_active
 from db.versions import choose_segmentation, rename_milieus, renaming
 
@@ -52,7 +52,7 @@ _TO_DERIVE = ~Campaign.paused & or_(
     ),
 )
 
-# Settled: past the delay, and counted into the thresholds.
+# Answers stored before this time have waited for `settle_minutes`, and the thresholds have taken them in.
 _SETTLED = "(SELECT least(now() - :settling, refreshed_at) FROM store.state)"
 
 _COVERED = f"""
@@ -116,7 +116,7 @@ def as_if_applied(connection: Connection, rules: CampaignRules) -> StoredCampaig
     for old in read_campaigns(connection, Campaign.name == rules.name):
         if all(getattr(old, rule) == getattr(rules, rule) for rule in _AUDIENCE_RULES):
             applied_at = old.applied_at
-        else:  # A wider audience is no backfill in disguise; answers that are still settling keep their chance.
+        else:  # Changed rules cover only new answers and those still settling, or widening would be a backfill.
             applied_at = max(old.applied_at, applied_at - old.settling)
     return StoredCampaign(**asdict(rules), applied_at=applied_at)
 
@@ -190,7 +190,9 @@ def carry_over(connection: Connection, old: StoredScoring, new: StoredScoring) -
 def hold_back(connection: Connection, newcomers: Newcomers) -> None:
     members = sorted(newcomers.qualifying | newcomers.leaning)
     if members and not newcomers.campaign.trigger_on_rescoring:
-        held = insert(Hold).on_conflict_do_update(index_elements=["member", "campaign"], set_={"held_at": func.now()})
+        held = insert(Exclusion).on_conflict_do_update(
+            index_elements=["member", "campaign"], set_={"held_at": func.now()}
+        )
         connection.execute(held, [{"member": member, "campaign": newcomers.campaign.name} for member in members])
 
 

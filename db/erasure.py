@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, func, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 
 from db import locks
-from db.models import Answer, Assignment, Contest, Erasure, Hold, Reject, Review, Share, State, Threshold, Trigger
+from db.models import Answer, Assignment, Contest, Erasure, Exclusion, Reject, Review, Share, State, Threshold, Trigger
 from db.thresholds import mark_stale
 
 Subject = Literal["member", "contest"]
@@ -73,7 +73,7 @@ def forget(connection: Connection, subject: Subject, name: str, queue_time: Call
     }
     if subject == "member":
         removals["triggers"] = delete(Trigger).where(Trigger.member == name)
-        connection.execute(delete(Hold).where(Hold.member == name))
+        connection.execute(delete(Exclusion).where(Exclusion.member == name))
     else:
         _strip_triggers(connection, name)
         connection.execute(delete(Share).where(Share.contest == name))

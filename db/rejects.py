@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 from db.errors import RefusedError
 from db.models import Attempt, Reject
 
-# A count of attempts has to outlive a crash of the worker, not one of the server.
+# The count of attempts must survive a crash of the worker, but not one of Postgres, so it need not wait for the disk.
 _WITHOUT_FLUSH = text("SET LOCAL synchronous_commit = off")
 
 
@@ -25,7 +25,7 @@ class NewReject(TypedDict):
 
 
 def store_rejects(connection: Connection, rejects: Sequence[NewReject]) -> int:
-    """Returns how many were not there yet."""
+    """Store refused messages, and return how many of them are new."""
     if not rejects:
         return 0
     return len(connection.execute(insert(Reject).on_conflict_do_nothing().returning(Reject.id), rejects).all())
@@ -56,6 +56,7 @@ def begin_attempt(connection: Connection, stream: str, message_id: str) -> int:
 
 
 def excuse_attempt(connection: Connection, stream: str, message_id: str) -> None:
+    """Take back an attempt that failed through no fault of the message."""
     this = (Attempt.stream == stream) & (Attempt.message_id == message_id)
     connection.execute(update(Attempt).where(this).values(count=Attempt.count - 1))
 

@@ -111,7 +111,7 @@ class Intake(Consumer):
 
 
 def _latest(answers: Iterable[IncomingAnswer]) -> dict[AnswerKey, IncomingAnswer]:
-    """What is left of each answer once its messages have been applied in turn, in key order."""
+    """The latest message for each answer, in key order."""
     latest: dict[AnswerKey, IncomingAnswer] = {}
     for answer in sorted(answers, key=itemgetter("contest", "answer_id", "message_at", "position")):
         key = answer["contest"], answer["answer_id"]
@@ -143,7 +143,7 @@ def _write(
     if not revisions:
         return revisions
     if withdrawn := [key for key in revisions if answers[key]["text"] is None]:
-        stored.drop_traces(connection, withdrawn)
+        stored.delete_results(connection, withdrawn)
     for scoring, result in scored:
         if result is None:
             queue_chunks(connection, scoring, [ChangeRange(change, change + 1, len(revisions))], parent_id=None)

@@ -1,4 +1,4 @@
-"""The bridge from stored scorings to textsim."""
+"""Loading stored scorings as textsim's assigners, and turning their scores into rows."""
 
 import logging
 import time
@@ -34,7 +34,7 @@ def load_assigner(version: StoredVersion, vectors_hash: str | None, fitted: byte
 
 @dataclass(frozen=True)
 class Scored:
-    """The scores of some answers, waiting to learn which revisions they belong to."""
+    """The scores of some answers. Their revision numbers are known only once the answers are stored."""
 
     keys: Sequence[AnswerKey]
     scores: Scores
@@ -63,7 +63,7 @@ class Scored:
 def score(
     assigner: Assigner, keys: Sequence[AnswerKey], texts: Iterable[str | None], questions: Mapping[str, str]
 ) -> Scored:
-    """A withdrawn answer is scored as an empty one: that row keeps a slower job from writing the old text's."""
+    """A withdrawn answer is scored as an empty one, so that a slower job cannot store the old text's scores."""
     return Scored(keys, assigner.score([text or "" for text in texts], [contest for contest, _ in keys], questions))
 
 

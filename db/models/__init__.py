@@ -15,7 +15,7 @@ from db.models.assignments import stale_contests as stale_contests
 from db.models.base import Base as Base
 from db.models.campaigns import Campaign as Campaign
 from db.models.campaigns import Delivery as Delivery
-from db.models.campaigns import Hold as Hold
+from db.models.campaigns import Exclusion as Exclusion
 from db.models.campaigns import Trigger as Trigger
 from db.models.jobs import Job as Job
 from db.models.jobs import JobKind as JobKind

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from db.models.base import Base, Big, Key, Name, Now, Serial
 
-changes = Sequence("changes", metadata=Base.metadata)
+changes = Sequence("changes", metadata=Base.metadata)  # Numbers the batches in which answers are stored.
 
 
 class Contest(Base):
@@ -56,7 +56,7 @@ class Reject(Base):
 
 
 class Attempt(Base):
-    """How often a process began a reclaimed message and was not heard of again."""
+    """How often a worker process died while it was retrying this message."""
 
     __tablename__ = "attempts"
     stream: Mapped[Key]

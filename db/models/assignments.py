@@ -15,7 +15,7 @@ from db.models.scorings import Scoring
 
 ALL_CONTESTS = ""  # The contest under which the threshold over all contests is kept.
 
-# Only inserted into, so that batches never wait for each other here.
+# The contests whose thresholds are out of date. Repeats are allowed, so that batches never wait for each other.
 stale_contests = Table("stale_contests", Base.metadata, Column("contest", NAME, nullable=False))
 
 

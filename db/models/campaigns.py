@@ -43,7 +43,7 @@ class Campaign(Base):
     derived_at: Mapped[datetime | None]
 
 
-class Hold(Base):
+class Exclusion(Base):
     """A member whom a re-scoring moved into a campaign's audience. Their answers until then do not trigger it."""
 
     __tablename__ = "holds"

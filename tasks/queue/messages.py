@@ -12,9 +12,9 @@ from tasks.queue.streams import Message, locate
 from textsim import PRESETS, InputError
 from textsim.limits import MAX_ANSWER_CHARACTERS, MAX_ID_CHARACTERS, MAX_TRANSLATION_BYTES
 
-MAX_KEPT_BYTES = 64_000_000  # Of each value of a refused message; Postgres takes no row near Redis's own limit.
+MAX_KEPT_BYTES = 64_000_000  # Kept of each value of a refused message. Redis takes larger ones than Postgres.
 FUTURE = timedelta(days=1)
-_EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)  # Before it lie the zero dates of many languages.
+_EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)  # Earlier dates are what programs write for "no date".
 _FLAGS = {b"1": True, b"true": True, b"yes": True, b"": False, b"0": False, b"false": False, b"no": False}
 _CHOICES = {"mode": ("ordered", "unordered"), "preset": PRESETS}
 
@@ -91,6 +91,7 @@ def check_id(name: str, value: str) -> None:
 
 
 def origin(message: Message) -> tuple[datetime, int]:
+    """When the message was first queued, and its position in the stream then."""
     try:
         return locate(message.fields.get(RETRY_OF, message.id))
     except (ValueError, OverflowError, OSError):

@@ -1,6 +1,6 @@
 """`milieu forget`."""
 
-import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -24,8 +24,9 @@ def forget(
         if contest and not yes:
             with service.database.transaction() as connection:
                 answers = counted(erasure.count_in_contest(connection, contest), "answer")
-            print(f"Erase {contest} with its {answers} for good? [y/N] ", end="", file=sys.stderr, flush=True)
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            with suppress(typer.Abort):  # Raised when there is no input.
+                yes = typer.confirm(f"Erase {contest} with its {answers} for good?", err=True)
+            if not yes:
                 raise InputError("nothing was erased; answer y, or give --yes")
         with service.database.transaction() as connection:
             subject: erasure.Subject = "member" if member else "contest"
