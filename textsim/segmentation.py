@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints, field_validator, model_validator
 
 from textsim.files.tomlfile import read_model, validated
 from textsim.measures.registry import check_measure
@@ -13,6 +13,7 @@ from textsim.vectors.names import anchored, default_vectors
 
 MAX_MILIEUS = 200
 MAX_KEYWORDS = 1_000
+PAPER_QUANTILE = 0.1
 
 # No control characters: a name ends up in Postgres, in file headers and in messages.
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
@@ -31,7 +32,9 @@ class Segmentation(BaseModel):
     preset: Preset = "default"
     measure: str | None = None
     vectors: str | None = Field(default=None, min_length=1)
-    quantile: float = Field(default=0.1, ge=0, lt=1, strict=True)
+    quantile: float | None = Field(default=None, ge=0, lt=1, strict=True)
+    negation: StrictBool = True
+    hold: StrictBool | Annotated[tuple[Name, ...], Field(max_length=MAX_KEYWORDS)] = True
     fallback: Name = "special"
     contests: tuple[Name, ...] = Field(default=("*",), min_length=1)
     milieus: dict[Name, tuple[Name, ...]]
@@ -53,6 +56,13 @@ class Segmentation(BaseModel):
         """A copy with those of the settings that are given."""
         given = {"preset": preset, "measure": measure, "vectors": vectors and anchored(vectors, Path())}
         return validated(self.model_dump() | {k: v for k, v in given.items() if v}, type(self), "the options")
+
+    @property
+    def quota(self) -> float | None:
+        """The share of a contest's answers that get the fallback, or None where each answer is tested by itself."""
+        if self.quantile is None and (self.preset == "paper" or self.measure):
+            return PAPER_QUANTILE
+        return self.quantile
 
     def covers(self, contest: str) -> bool:
         patterns = (re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".") for pattern in self.contests)

@@ -26,6 +26,9 @@ from textsim.presets import make_lexicon
 from textsim.segmentation import Segmentation
 from textsim.vectors.models import Models
 
+Answer = tuple[str, str] | tuple[str, str, str | None]  # Contest, text and member.
+Review = tuple[str, str, str] | tuple[str, str, str, bool]  # Contest, text, milieu, and whether drawn at random.
+
 _RECORDS_AT_ONCE = 10_000
 
 
@@ -40,6 +43,8 @@ class Assignment:
     status: str
     scores: dict[str, float]  # For each milieu.
     evidence: list[str]  # The words that carry the score, the strongest first.
+    confidence: float | None  # The estimated chance that `best_milieu` is right, where the method has one.
+    foreign: bool  # The answer is in French or Italian, and the segmentation is not.
     margin: float | None  # The best score less the second best.
     threshold: float | None  # A score strictly below this gets the fallback.
     spectral_norm: float | None  # Of the answer and the keywords of `best_milieu`.
@@ -74,6 +79,7 @@ class Assigner:
             self._scorer = MeasureScorer(lists, self.lexicon, measure)
         models.require_used(self.method)
         self.learns, self.vectors_hash = self._scorer.learns, models.hash
+        self.threshold = 0.0625 if segmentation.quota is None else None
         self.fitted: bytes | None = None
         if fitted is not None:
             self._load(fitted)
@@ -97,8 +103,8 @@ class Assigner:
 
     def fit(
         self,
-        answers: Iterable[tuple[str, str]],
-        examples: Iterable[tuple[str, str, str]] = (),
+        answers: Iterable[Answer],
+        examples: Iterable[Review] = (),
         questions: Mapping[str, str] | None = None,
     ) -> "Assigner":
         """A new assigner that has learnt from these answers and examples alone, whatever their order.
@@ -114,7 +120,7 @@ class Assigner:
         numbered = self._numbered(examples)
         if not self.learns:
             return self
-        state = self._scorer.fit(answers, numbered, {} if questions is None else questions)
+        state = self._scorer.fit((answer[:2] for answer in answers), numbered, {} if questions is None else questions)
         file = io.BytesIO()
         np.savez_compressed(file, allow_pickle=False, owner=np.array(self._fingerprint()), **state)
         assigner = copy(self)
@@ -126,7 +132,7 @@ class Assigner:
         texts: Sequence[str],
         contests: Sequence[str] | None = None,
         questions: Mapping[str, str] | None = None,
-        examples: Iterable[tuple[str, str, str]] = (),
+        examples: Iterable[Review] = (),
     ) -> list[Assignment]:
         """Fit on the texts unless already fitted, score them, and apply the fallback rule.
 
@@ -143,19 +149,23 @@ class Assigner:
 
     def decide(self, found: Scores, contests: Sequence[str], reviewed: Mapping[int, str]) -> Iterator[Assignment]:
         """Apply the fallback rule to all answers' scores. `reviewed` has the milieus that override, by position."""
-        limits = thresholds(found.score, contests, self.segmentation.quantile)
+        quota = self.segmentation.quota
+        fixed = np.full(len(contests), self.threshold, np.float32)
+        limits = fixed if quota is None else thresholds(found.score, contests, quota)
         milieus, fallback = list(self.segmentation.milieus), self.segmentation.fallback
         for start in range(0, len(limits), _RECORDS_AT_ONCE):
             part = slice(start, start + _RECORDS_AT_ONCE)
             columns = (
                 found.best[part].tolist(),
-                statuses(found.score[part], limits[part]),
+                statuses(found.score[part], limits[part], found.held[part]),
+                found.foreign[part].tolist(),
+                _numbers(found.confidence[part]),
                 found.scores[part].tolist(),
                 found.evidence[part],
                 *(_numbers(column[part]) for column in (found.score, found.margin, limits, found.spectral_norm)),
             )
             for place, row in enumerate(zip(*columns, strict=True), start):
-                best, status, scores, evidence, score, margin, threshold, spectral_norm = row
+                best, status, foreign, confidence, scores, evidence, score, margin, threshold, spectral_norm = row
                 keeps_best = status in ("assigned", "provisional")
                 yield Assignment(
                     id=str(place + 1),
@@ -165,6 +175,8 @@ class Assigner:
                     status="reviewed" if place in reviewed else status,
                     scores=dict(zip(milieus, scores, strict=True)) if best >= 0 else {},
                     evidence=evidence,
+                    confidence=confidence,
+                    foreign=foreign,
                     margin=margin,
                     threshold=threshold,
                     spectral_norm=spectral_norm,
@@ -183,11 +195,13 @@ class Assigner:
         facts = [self.method, self.vectors_hash, self.segmentation.language, *self.segmentation.milieus.values()]
         return sha256(json.dumps(facts).encode()).hexdigest()
 
-    def _numbered(self, examples: Iterable[tuple[str, str, str]]) -> list[Example]:
+    def _numbered(self, examples: Iterable[Review]) -> list[Example]:
         segmentation = self.segmentation
         numbers = {name: number for number, name in enumerate(segmentation.milieus)} | {segmentation.fallback: -1}
         try:
-            return [(contest, text, numbers[segmentation.renamed.get(name, name)]) for contest, text, name in examples]
+            return [
+                (contest, text, numbers[segmentation.renamed.get(name, name)]) for contest, text, name, *_ in examples
+            ]
         except KeyError as error:
             raise InputError(f"an example has the milieu {error}: choose from {', '.join(numbers)}") from None
 

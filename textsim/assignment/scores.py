@@ -9,7 +9,7 @@ import numpy as np
 from more_itertools import chunked
 
 from textsim.errors import InputError
-from textsim.kernels.arrays import Floats, Indices
+from textsim.kernels.arrays import Flags, Floats, Indices
 from textsim.limits import MAX_ANSWER_CHARACTERS
 
 _TEXTS_AT_ONCE = 1_000
@@ -23,6 +23,9 @@ class Scores:
     scores: Floats  # [answers, milieus]
     best: Indices
     spectral_norm: Floats
+    confidence: Floats  # The estimated chance that `best` is right; NaN where the method has none.
+    held: Flags  # The answer matches the hold list. It keeps its scores.
+    foreign: Flags  # The answer is in French or Italian, and the segmentation is not.
     evidence: list[list[str]]
     words: int
     unknown_words: int
@@ -43,6 +46,9 @@ class Scores:
             scores=np.concatenate([part.scores for part in parts]),
             best=np.concatenate([part.best for part in parts]),
             spectral_norm=np.concatenate([part.spectral_norm for part in parts]),
+            confidence=np.concatenate([part.confidence for part in parts]),
+            held=np.concatenate([part.held for part in parts]),
+            foreign=np.concatenate([part.foreign for part in parts]),
             evidence=[words for part in parts for words in part.evidence],
             words=sum(part.words for part in parts),
             unknown_words=sum(part.unknown_words for part in parts),

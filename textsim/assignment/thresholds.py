@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textsim.kernels.arrays import Floats
+from textsim.kernels.arrays import Flags, Floats
 
 MIN_ANSWERS = 30
 
@@ -29,8 +29,8 @@ def thresholds(best_scores: Floats, contests: Sequence[str] | None, quantile: fl
     return result
 
 
-def statuses(best_scores: Floats, limits: Floats) -> list[str]:
+def statuses(best_scores: Floats, limits: Floats, held: Flags) -> list[str]:
     """Each answer's status, from its best score and its threshold."""
-    cases = [np.isnan(best_scores), np.isnan(limits), best_scores < limits]
-    names = np.array(["unscorable", "provisional", "below_threshold", "assigned"], object)
-    return list(names[np.select(cases, [0, 1, 2], 3)])
+    cases = [held, np.isnan(best_scores), np.isnan(limits), best_scores < limits]
+    names = np.array(["held", "unscorable", "provisional", "below_threshold", "assigned"], object)
+    return list(names[np.select(cases, [0, 1, 2, 3], 4)])

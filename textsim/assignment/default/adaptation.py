@@ -28,7 +28,7 @@ Example = tuple[str, str, int]  # Contest, text, and the milieu's number or -1 f
 Row = TypeVar("Row", bound=tuple[str, str] | Example)
 
 MAX_SAMPLE = 50_000
-MIN_SAMPLE = 50
+MIN_ANSWERS_TO_FIT = 50
 _MAX_NEURAL_SAMPLE = 5_000
 _MAX_CELLS = 1_000_000  # The largest sample size times the number of milieus.
 _CHARACTERS_READ = 1_000
@@ -60,12 +60,12 @@ def adapt(
     sample = _with_few_words(sample_of(answers, limit), scorer.lexicon)
     labelled = _with_few_words(sample_of(examples, limit), scorer.lexicon)
     learnt = Learnt(shared=shared_words(scorer.lexicon, sample))
-    if len(sample) < MIN_SAMPLE and not labelled:
+    if len(sample) < MIN_ANSWERS_TO_FIT and not labelled:
         return learnt
     with threadpool_limits(1):  # The number of threads would change the rounding.
         training = _Training(scorer.using(learnt), sample, labelled, questions)
         learnt = replace(learnt, taught=training.teach())
-        if len(training.unlabelled) >= MIN_SAMPLE:
+        if len(training.unlabelled) >= MIN_ANSWERS_TO_FIT:
             learnt = replace(learnt, adapted=training.self_train(), contests=frozenset(row[0] for row in sample))
     return learnt
 
@@ -91,8 +91,8 @@ def sample_of(rows: Iterable[Row], limit: int) -> list[Row]:
 def _with_few_words(sample: list[Row], lexicon: Lexicon) -> list[Row]:
     """As much of the sample as has at most `_MAX_WORDS` distinct words, so that junk cannot fill the memory."""
     words: set[str] = set()
-    for start in range(0, len(sample), MIN_SAMPLE):
-        words.update(lexicon.split([row[1] for row in sample[start : start + MIN_SAMPLE]])[0])
+    for start in range(0, len(sample), MIN_ANSWERS_TO_FIT):
+        words.update(lexicon.split([row[1] for row in sample[start : start + MIN_ANSWERS_TO_FIT]])[0])
         if len(words) > _MAX_WORDS:
             return sample[:start]
     return sample
