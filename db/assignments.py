@@ -18,6 +18,9 @@ class NewAssignment(TypedDict):
     margin: float
     scores: list[float] | None
     evidence: list[str]
+    confidence: float
+    held: bool
+    is_foreign: bool
 
 
 def partition(scoring_id: int) -> str:
@@ -45,14 +48,17 @@ def store_assignments(connection: Connection, scoring_id: int, assignments: Sequ
     """Store assignments, which must be sorted by key. A stored one for a later text of the answer is kept."""
     statement = f"""
         INSERT INTO {partition(scoring_id)} AS old
-            (contest, answer_id, revision, best, score, spectral_norm, margin, scores, evidence, scoring_id)
+            (contest, answer_id, revision, best, score, spectral_norm, margin, scores, evidence,
+             confidence, held, is_foreign, scoring_id)
         SELECT *, :scoring_id FROM json_to_recordset(:rows) AS incoming (
             contest text, answer_id text, revision int, best smallint,
-            score real, spectral_norm real, margin real, scores real[], evidence text[])
+            score real, spectral_norm real, margin real, scores real[], evidence text[],
+            confidence real, held boolean, is_foreign boolean)
         ON CONFLICT (contest, answer_id, scoring_id) DO UPDATE SET
             revision = excluded.revision, best = excluded.best, score = excluded.score,
             spectral_norm = excluded.spectral_norm, margin = excluded.margin, scores = excluded.scores,
-            evidence = excluded.evidence, scored_at = now()
+            evidence = excluded.evidence, confidence = excluded.confidence, held = excluded.held,
+            is_foreign = excluded.is_foreign, scored_at = now()
         WHERE excluded.revision > old.revision
     """
     connection.execute(text(statement), {"rows": recordset(assignments), "scoring_id": scoring_id})

@@ -22,6 +22,7 @@ class StoredScoring:
     version: StoredVersion
     vectors_hash: str
     scored_below: int
+    quantile: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,17 +35,25 @@ class NewScoring:
     fitted_answers: int
     fitted_reviews: str
     fitted_at: datetime
+    quantile: float | None
+    threshold: float | None
 
 
 def _read(connection: Connection, *conditions: ColumnElement[bool]) -> list[StoredScoring]:
     rows = connection.execute(
-        select(Scoring.id, Scoring.version_id, Scoring.vectors_hash, Scoring.scored_below)
+        select(Scoring.id, Scoring.version_id, Scoring.vectors_hash, Scoring.scored_below, Scoring.quantile)
         .where(*conditions)
         .order_by(Scoring.id)
     ).all()
     return [
-        StoredScoring(id=id_, version=read_version(connection, version_id), vectors_hash=vectors, scored_below=below)
-        for id_, version_id, vectors, below in rows
+        StoredScoring(
+            id=id_,
+            version=read_version(connection, version_id),
+            vectors_hash=vectors,
+            scored_below=below,
+            quantile=quantile,
+        )
+        for id_, version_id, vectors, below, quantile in rows
     ]
 
 

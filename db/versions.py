@@ -19,7 +19,6 @@ class StoredVersion:
     definition: dict[str, Any]
     milieus: list[str]
     fallback: str
-    quantile: float
     contest_patterns: list[str]
     renamed: dict[str, str]
 
@@ -72,7 +71,6 @@ def store_version(connection: Connection, definition: dict[str, Any]) -> StoredV
         definition=definition,
         milieus=list(definition["milieus"]),
         fallback=definition["fallback"],
-        quantile=definition["quantile"],
         contest_patterns=like_patterns(definition["contests"]),
         renamed=definition["renamed"],
     )

@@ -92,6 +92,8 @@ class Rescoring:
             fitted_answers=count,
             fitted_reviews=review_digest(examples),
             fitted_at=fitted_at,
+            quantile=assigner.segmentation.quota,
+            threshold=assigner.threshold,
         )
         with self._database.transaction() as connection:
             locks.take(connection, locks.Lock.SEGMENTATIONS)

@@ -42,7 +42,8 @@ class Scored:
     def assignments(self, revisions: Mapping[AnswerKey, int]) -> list[NewAssignment]:
         scores = self.scores
         columns = (scores.best, scores.score, scores.spectral_norm, scores.margin, scores.scores)
-        rows = zip(self.keys, scores.evidence, *(column.tolist() for column in columns), strict=True)
+        verdicts = (scores.confidence, scores.held, scores.foreign)
+        rows = zip(self.keys, scores.evidence, *(column.tolist() for column in (*columns, *verdicts)), strict=True)
         return [
             {
                 "contest": key[0],
@@ -54,8 +55,11 @@ class Scored:
                 "margin": margin,
                 "scores": all_scores if best >= 0 else None,
                 "evidence": evidence,
+                "confidence": confidence,
+                "held": held,
+                "is_foreign": is_foreign,
             }
-            for key, evidence, best, score, spectral_norm, margin, all_scores in rows
+            for key, evidence, best, score, spectral_norm, margin, all_scores, confidence, held, is_foreign in rows
             if key in revisions
         ]
 

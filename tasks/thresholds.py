@@ -8,7 +8,8 @@ from textsim.assignment import MIN_ANSWERS
 
 
 def compute_thresholds(connection: Connection, scoring: StoredScoring, contests: list[str]) -> None:
-    thresholds.compute_thresholds(connection, scoring.id, scoring.version.quantile, MIN_ANSWERS, contests)
+    if scoring.quantile is not None:
+        thresholds.compute_thresholds(connection, scoring.id, scoring.quantile, MIN_ANSWERS, contests)
 
 
 def refresh_thresholds(connection: Connection) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.models.base import NAME, Base, Big, Key, Names, Now, Real
+from db.models.base import NAME, Base, Big, Flag, Key, Names, Now, Real
 from db.models.scorings import Scoring
 
 ALL_CONTESTS = ""  # The contest under which the threshold over all contests is kept.
@@ -35,6 +35,9 @@ class Assignment(Base):
     scores: Mapped[list[float] | None] = mapped_column(ARRAY(REAL))
     evidence: Mapped[Names]
     scored_at: Mapped[Now]
+    confidence: Mapped[Real | None]
+    held: Mapped[Flag]  # It matches the hold list.
+    is_foreign: Mapped[Flag]
 
 
 class Threshold(Base):

@@ -25,6 +25,7 @@ Real = Annotated[float, mapped_column(REAL)]
 Names = Annotated[list[str], mapped_column(ARRAY(Text))]
 Numbers = Annotated[list[int], mapped_column(ARRAY(BigInteger))]
 Now = Annotated[datetime, mapped_column(server_default=func.now())]
+Flag = Annotated[bool, mapped_column(server_default="false")]
 Count = Annotated[int, mapped_column(server_default="0")]
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.models.base import Base, Big, Key, Name, Names, Now, Serial
+from db.models.base import Base, Big, Key, Name, Names, Now, Real, Serial
 
 
 class ScoringState(StrEnum):
@@ -30,7 +30,6 @@ class Version(Base):
     definition: Mapped[dict[str, Any]]  # JSON, not JSONB: the order of milieus settles ties.
     milieus: Mapped[Names]
     fallback: Mapped[str]
-    quantile: Mapped[float]
     contest_patterns: Mapped[Names]
     renamed: Mapped[dict[str, Any]]
     created_at: Mapped[Now]
@@ -50,6 +49,8 @@ class Scoring(Base):
     fitted_answers: Mapped[Big]
     fitted_reviews: Mapped[str]  # A digest.
     fitted_at: Mapped[datetime]
+    quantile: Mapped[float | None]  # Either each contest's threshold is this quantile of its scores,
+    threshold: Mapped[Real | None]  # or all contests have this one.
     # What is above never changes. What follows says where the scoring stands.
     state: Mapped[str]
     scored_below: Mapped[Big]  # While not active, it holds every change below this number.

@@ -34,6 +34,14 @@ def test_the_reader_role_reads_the_views_and_nothing_else(idle):
             idle.sql(f"SET LOCAL ROLE milieu_reader; {statement}")
 
 
+def test_every_table_can_be_changed_under_a_publication_of_all_tables(platform):
+    platform.apply()
+    without_identity = """SELECT relname FROM pg_class c
+        WHERE relnamespace IN ('store'::regnamespace, 'public'::regnamespace) AND relkind = 'r' AND relreplident <> 'f'
+        AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)"""
+    assert platform.column(without_identity) == []
+
+
 def test_of_several_migrations_at_once_one_does_the_work(new_service):
     database = new_service(template="template0").database
 
