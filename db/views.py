@@ -1,10 +1,11 @@
 """Reading the views, and running a user's own SQL."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, CursorResult, Row, Select, column, select, table, text
+from sqlalchemy.exc import DBAPIError
 
 from db.errors import RefusedError
 
@@ -22,7 +23,13 @@ VIEWS = (
 )
 _ORDER = {"aligned_sentences": ("job_id", "position"), "rejects": ("id",), "campaign_triggers": ("id",)}
 _STREAMED = {"yield_per": 5000}
-_is_query = re.compile(r"\s*(select|with|table|values)\b[^;]*;?\s*", re.IGNORECASE).fullmatch
+_OPEN_QUERY = text("""
+    SET LOCAL cursor_tuple_fraction = 1;
+    DO $$ DECLARE rows refcursor := 'query';
+    BEGIN OPEN rows NO SCROLL FOR EXECUTE current_setting('milieu.query'); END $$
+""")
+_FETCH = text("FETCH 5000 FROM query")
+_NO_PLAIN_QUERY = ("42P11", "25006")  # SQLSTATE: invalid cursor definition, read-only transaction.
 
 Rows = CursorResult[*tuple[Any, ...]]
 
@@ -46,6 +53,23 @@ def read_job(connection: Connection, job_id: str, kind: str) -> Row[*tuple[Any, 
     return connection.execute(query, {"job_id": job_id, "kind": kind}).first()
 
 
-def run_sql(connection: Connection, sql: str, stream: bool) -> Rows:
-    options = _STREAMED if stream and _is_query(sql) else {}  # A server-side cursor can only run a query.
-    return connection.exec_driver_sql(sql, execution_options={"no_parameters": True, **options})
+def read_query(connection: Connection, sql: str) -> tuple[list[str], Iterator[Row[*tuple[Any, ...]]]]:
+    """The columns and streamed rows of a user's query, which cannot end the read-only transaction that it runs in.
+
+    The query reaches the server as a string for PL/pgSQL, which opens a cursor only for a single statement that
+    returns rows. So PostgreSQL's own parser decides what a statement is.
+    """
+    try:
+        connection.execute(text("SELECT set_config('milieu.query', :sql, true)"), {"sql": sql})
+        connection.execute(_OPEN_QUERY)
+        first = connection.execute(_FETCH)
+    except DBAPIError as error:
+        if getattr(error.orig, "pgcode", None) not in _NO_PLAIN_QUERY:
+            raise
+        raise RefusedError("without --write, only a single read-only query is run") from None
+    return list(first.keys()), chain(first, chain.from_iterable(iter(lambda: connection.execute(_FETCH).all(), [])))
+
+
+def run_sql(connection: Connection, sql: str, stream: bool = False) -> Rows:
+    """Run any statements. The rows are those of the last one."""
+    return connection.exec_driver_sql(sql, execution_options={"no_parameters": True})

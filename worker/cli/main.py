@@ -1,9 +1,12 @@
 """The `milieu` command: its table of commands, and how a mistake is reported."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from db.errors import RefusedError
 from textsim import InputError
@@ -27,6 +30,25 @@ from worker.cli import (
 )
 
 Command = Callable[..., None] | typer.Typer  # A function, or a group of commands.
+
+
+class _StrictCommand(TyperCommand):
+    """Refuses an option that is given twice, unless it takes a list. Typer would keep the last value silently."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple:
+                raise InputError(f"{option.opts[0]} is given {count} times; give it once")
+        return super().parse_args(ctx, args)
+
+
+def _refuse_repeated_options(group: typer.Typer) -> None:
+    for command in group.registered_commands:
+        command.cls = _StrictCommand
+    for inner in group.registered_groups:
+        assert inner.typer_instance
+        _refuse_repeated_options(inner.typer_instance)
 
 
 def _group(help: str, commands: dict[str, Callable[..., None]]) -> typer.Typer:
@@ -85,10 +107,21 @@ for heading, commands in COMMANDS.items():
             app.add_typer(command, name=name, rich_help_panel=heading)
         else:
             app.command(name, rich_help_panel=heading)(command)
+_refuse_repeated_options(app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"milieu-worker {version('milieu-worker')}")
+        raise typer.Exit
 
 
 @app.callback()
-def milieu() -> None:
+def milieu(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
     """Assign contest answers to marketing milieus, and align translations."""
 
 

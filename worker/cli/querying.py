@@ -14,8 +14,8 @@ def sql(
     format: Format = None,
     output: Output = None,
 ) -> None:
-    """Run SQL, read-only by default."""
-    from db.views import run_sql
+    """Run one read-only query or, with --write, any SQL."""
+    from db.views import read_query, run_sql
     from textsim import InputError
     from worker.files.text import read_text
     from worker.files.writing import write_table
@@ -25,8 +25,9 @@ def sql(
     if not query.strip():
         raise InputError('the query is empty; try "SELECT * FROM current_assignments LIMIT 10"')
     with connect() as service, service.database.transaction() if write else service.database.reading() as connection:
-        rows = run_sql(connection, query, stream=not write)
-        if rows.returns_rows:
+        if not write:
+            write_table(*read_query(connection, query), format, output)
+        elif (rows := run_sql(connection, query)).returns_rows:
             write_table(list(rows.keys()), rows, format, output)
         else:
             note("Done.")

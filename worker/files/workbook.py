@@ -1,7 +1,7 @@
 """Writing XLSX, row by row."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, islice
 from typing import IO, Any
@@ -21,19 +21,33 @@ _SAMPLE_ROWS = 200
 _WIDEST_COLUMN = 70
 
 
-def write_workbook(columns: Sequence[str], rows: Iterator[Sequence[Any]], file: IO[bytes]) -> None:
+def write_workbook(
+    columns: Sequence[str], rows: Iterator[Sequence[Any]], file: IO[bytes], choices: Mapping[str, Sequence[str]]
+) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet()
         with sheet.row_data_fh:  # XlsxWriter would leave this temporary file open after an error.
-            _fill(book, sheet, columns, rows)
+            count = _fill(book, sheet, columns, rows)
+            for column, values in choices.items():
+                _add_drop_down(book, sheet, columns.index(column), count, values)
             try:
                 book.close()
             except FileCreateError as error:
                 raise error.args[0] from None
 
 
-def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> None:
+def _add_drop_down(book: Any, sheet: Any, column: int, rows: int, values: Sequence[str]) -> None:
+    """The values go on a hidden sheet, since a list inside the rule holds only 255 characters and no comma."""
+    source = book.add_worksheet(f"Choices{column + 1}")
+    source.hide()
+    for row, value in enumerate(values):
+        source.write_string(row, 0, value)
+    rule = {"validate": "list", "source": f"={source.name}!$A$1:$A${len(values)}"}
+    sheet.data_validation(1, column, max(rows, 1), column, rule)
+
+
+def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> int:
     zone = configured_zone()
     # The format "@" keeps a cell text when someone edits it.
     text_style = book.add_format({"num_format": "@", "valign": "top"})
@@ -44,10 +58,10 @@ def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[Sequence
     header_style = book.add_format({"bold": True, "bottom": 1})
 
     def write_text(row: int, column: int, text: str, style: Any) -> None:
-        if len(text) > MAX_CELL_CHARACTERS:
+        if len(text.encode("utf-16-le", "replace")) > 2 * MAX_CELL_CHARACTERS:
             raise InputError(
                 f"row {row + 1}, column {columns[column]}: an XLSX cell holds at most "
-                f"{MAX_CELL_CHARACTERS:,} characters; write CSV or JSON Lines instead"
+                f"{MAX_CELL_CHARACTERS:,} characters, and an emoji counts as two; write CSV or JSON Lines instead"
             )
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take this for its own markup.
             sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
@@ -81,3 +95,4 @@ def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[Sequence
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, number, len(columns) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+    return number

@@ -2,7 +2,7 @@
 
 import csv
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
@@ -42,9 +42,16 @@ def choose_format(format: str | None, output: Path | None) -> str:
 
 
 def write_table(
-    columns: Sequence[str], rows: Iterable[Sequence[object]], format: str | None, output: Path | None
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    format: str | None,
+    output: Path | None,
+    choices: Mapping[str, Sequence[str]] | None = None,
 ) -> int:
-    """Stream `rows` to `output`, or to stdout, and return their number."""
+    """Stream `rows` to `output`, or to stdout, and return their number.
+
+    In XLSX, `choices` gives columns a drop-down list.
+    """
     format = choose_format(format, output)
     count = 0
 
@@ -58,7 +65,7 @@ def write_table(
         from worker.files.workbook import write_workbook
 
         with open_output(output) as binary:
-            write_workbook(columns, cells(plain), binary)
+            write_workbook(columns, cells(plain), binary, choices or {})
         return count
 
     for_excel = format == "csv" and not is_stdout(output)

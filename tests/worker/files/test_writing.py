@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import zipfile
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -13,6 +14,7 @@ from rich.cells import cell_len
 from textsim.errors import InputError
 from worker.files import workbook
 from worker.files.guards import guard, unguard
+from worker.files.tables import Table
 from worker.files.terminal import write_terminal_table
 from worker.files.writing import write_table
 
@@ -77,7 +79,21 @@ def test_xlsx_holds_text_as_text_and_numbers_as_numbers(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("rows", "limit"), [([["a"]] * 3, "2 rows"), ([["a" * 32_768]], "32,767 characters")])
+def test_a_drop_down_offers_any_names_and_does_not_get_in_the_reader_s_way(tmp_path):
+    names = [f"=milieu, number {number}" for number in range(40)]
+    write_table(["text", "milieu"], [["Party", None]] * 3, None, tmp_path / "a.xlsx", choices={"milieu": names})
+    sheet = zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/worksheets/sheet1.xml").decode()
+    assert 'sqref="B2:B4"><formula1>Choices2!$A$1:$A$40<' in sheet
+    book = CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+    assert book.get_sheet_by_name("Choices2", load_merged_cells=False).to_python() == [[name] for name in names]
+    assert [row.cells["text"] for row in Table(tmp_path / "a.xlsx")] == ["Party"] * 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "limit"),
+    [([["a"]] * 3, "2 rows"), ([["a" * 32_768]], "32,767 char"), ([["🎉" * 20_000]], "32,767 char")],
+    ids=range(3),
+)
 def test_what_xlsx_cannot_hold_is_an_error_and_leaves_no_file(tmp_path, monkeypatch, rows, limit):
     monkeypatch.setattr(workbook, "MAX_ROWS", 2)
     with pytest.raises(InputError, match=f"at most {limit}"):
