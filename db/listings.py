@@ -1,11 +1,9 @@
 """What the commands `list`, `diff` and `status` show."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection, Row, text
 
-from db.scorings import StoredScoring
 from db.views import Rows
 
 _VERSIONS = """
@@ -33,19 +31,6 @@ _CAMPAIGNS = """
     FROM store.campaigns c LEFT JOIN store.triggers t ON t.campaign = c.name GROUP BY c.name ORDER BY c.name
 """
 
-_MOVES = """
-    WITH moved AS (
-        SELECT old.milieu AS was, new.milieu AS becomes, new.text, new.margin
-        FROM store.scored_answers old JOIN store.scored_answers new USING (contest, answer_id)
-        WHERE old.scoring_id = :old AND new.scoring_id = :new AND old.milieu <> new.milieu
-    ), ranked AS (
-        SELECT *, row_number() OVER (PARTITION BY was, becomes ORDER BY margin DESC, text) AS rank FROM moved
-    )
-    SELECT was, becomes, count(*) AS answers,
-           coalesce(array_agg(left(text, 120) ORDER BY rank) FILTER (WHERE rank <= :examples), '{}') AS examples
-    FROM ranked GROUP BY was, becomes ORDER BY answers DESC, was, becomes
-"""
-
 _COUNTS = """
     SELECT (SELECT count(*) FROM public.waiting_answers WHERE segmentation IS NULL) AS uncovered,
            (SELECT count(*) FROM public.waiting_answers WHERE segmentation IS NOT NULL) AS unscored,
@@ -64,14 +49,6 @@ def versions(connection: Connection) -> Rows:
 
 def campaigns(connection: Connection) -> Rows:
     return connection.execute(text(_CAMPAIGNS))
-
-
-def moves(
-    connection: Connection, old: StoredScoring, new: StoredScoring, renamed: Mapping[str, str], examples: int
-) -> list[Row[*tuple[Any, ...]]]:
-    """How many answers go from which milieu to which, with the clearest of them. A new name alone is no move."""
-    rows = connection.execute(text(_MOVES), {"old": old.id, "new": new.id, "examples": examples})
-    return [row for row in rows if renamed.get(row.was) != row.becomes]
 
 
 def counts(connection: Connection) -> Row[*tuple[Any, ...]]:

@@ -12,10 +12,11 @@ from db.assignments import NewAssignment, store_assignments, update_statistics
 from db.connection import Database
 from db.jobs import LeasedJob
 from db.rescorings import queue_chunks
-from db.reviews import read_examples, review_digest
+from db.reviews import read_examples, review_digest, store_held_out
 from db.scorings import NewScoring, StoredScoring
 from db.thresholds import mark_stale
 from db.versions import StoredVersion, read_version, renaming
+from tasks.crossvalidation import held_out_scores
 from tasks.scorers import Scorers, load_assigner, score
 from tasks.thresholds import compute_thresholds
 from textsim import Assigner
@@ -83,6 +84,7 @@ class Rescoring:
                 yield from present
 
         fitted = assigner.fit(answers(), examples, questions).fitted if assigner.learns else None
+        held_out = held_out_scores(self._database, version, assigner, names, questions)
         scoring = NewScoring(
             vectors_hash=assigner.vectors_hash,
             method=assigner.method,
@@ -97,7 +99,9 @@ class Rescoring:
         )
         with self._database.transaction() as connection:
             locks.take(connection, locks.Lock.SEGMENTATIONS)
-            jobs.release(connection, job, scoring_id=scorings.create_scoring(connection, version, scoring), attempts=0)
+            scoring_id = scorings.create_scoring(connection, version, scoring)
+            store_held_out(connection, scoring_id, held_out)
+            jobs.release(connection, job, scoring_id=scoring_id, attempts=0)
 
     def _conclude(self, job: LeasedJob, scoring: StoredScoring, ranges: list[ChangeRange], end: int) -> None:
         """In one transaction: the remaining answers, the thresholds and, unless this is a draft, the switch."""

@@ -23,6 +23,8 @@ from db.models.jobs import JobState as JobState
 from db.models.jobs import State as State
 from db.models.jobs import Turn as Turn
 from db.models.members import Erasure as Erasure
+from db.models.reviews import DrawnFrom as DrawnFrom
+from db.models.reviews import HeldOutScore as HeldOutScore
 from db.models.reviews import Review as Review
 from db.models.scorings import Scoring as Scoring
 from db.models.scorings import ScoringState as ScoringState

@@ -1,6 +1,12 @@
 from .crossvalidation import FEW_LABELS as FEW_LABELS
 from .crossvalidation import FOLDS as FOLDS
 from .crossvalidation import cross_validate as cross_validate
+from .crossvalidation import out_of_fold as out_of_fold
+from .estimates import Estimate as Estimate
+from .estimates import PairedTest as PairedTest
+from .estimates import corrected_shares as corrected_shares
+from .estimates import paired_test as paired_test
+from .estimates import proportion as proportion
 from .gold import AlignmentScore as AlignmentScore
 from .gold import Pair as Pair
 from .gold import parse_gold as parse_gold

@@ -1,4 +1,4 @@
-"""Learning from labels: the SVM against the default preset, cross-validated on the same folds."""
+"""Cross-validation: of what the default preset learns from examples, and of the SVM beside it."""
 
 import random
 import warnings
@@ -63,13 +63,35 @@ def cross_validate(
     )
 
 
-def grouped_folds(texts: Sequence[str], labels: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]:
+def out_of_fold(
+    assigner: Assigner,
+    answers: Sequence[tuple[str, str, str | None]],
+    examples: Sequence[tuple[str, str, str, bool]],
+    questions: Mapping[str, str],
+) -> list[tuple[int, float]]:
+    """Each example's best milieu, as a number, and its score, from a fit that has seen no label of its text.
+
+    The arguments are those of `Assigner.fit`. An unscorable example gets -1 and NaN.
+    """
+    contests, texts = [example[0] for example in examples], [example[1] for example in examples]
+    results: dict[int, tuple[int, float]] = {}
+    for train, test in grouped_folds(texts, [example[2] for example in examples]):
+        fitted = assigner.fit(answers, [examples[place] for place in train], questions)
+        scores = fitted.score([texts[place] for place in test], [contests[place] for place in test], questions)
+        results.update(zip(test, zip(scores.best.tolist(), scores.score.tolist(), strict=True), strict=True))
+    return [results[place] for place in range(len(examples))]
+
+
+def grouped_folds(texts: Sequence[str], labels: Sequence[str]) -> list[tuple[list[int], list[int]]]:
     """Positions to train on and to test. Equal texts share a fold, and each fold has its part of every milieu."""
+    numbers: dict[str, int] = {}
+    groups = [numbers.setdefault(" ".join(text.casefold().split()), len(numbers)) for text in texts]
+    if len(numbers) < 2:
+        return [([], list(range(len(texts))))] if texts else []
+    kind = StratifiedGroupKFold if max(Counter(labels).values()) >= FOLDS else GroupKFold
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # A milieu may have fewer labels than folds.
-        stratified = max(Counter(labels).values()) >= FOLDS
-        splitter = (StratifiedGroupKFold if stratified else GroupKFold)(FOLDS, shuffle=True, random_state=0)
-        folds = list(splitter.split(texts, labels, groups=texts))
-    return ((train.tolist(), test.tolist()) for train, test in folds if len(test))
+        folds = kind(min(FOLDS, len(numbers)), shuffle=True, random_state=0).split(groups, labels, groups)
+        return [(train.tolist(), test.tolist()) for train, test in folds if len(test)]
 
 
 def _folds(

@@ -7,11 +7,11 @@ from itertools import combinations
 from math import isnan, nan
 from statistics import fmean
 
-from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
 from textsim.assignment.assigner import Assignment
 from textsim.errors import InputError
+from textsim.evaluation.estimates import proportion
 
 Labels = Sequence[str | None]  # For each answer a milieu, or None if it was given none.
 
@@ -75,7 +75,7 @@ def evaluate(predicted: Sequence[str], annotations: Mapping[str, Labels], milieu
         answers=total,
         ties=sum(map(any, zip(*annotations.values(), strict=True))) - total,
         accuracy=right / total,
-        interval=wilson_interval(right, total),
+        interval=proportion(right, total)[1:],
         macro_f1=fmean(result.f1 for result in results.values() if result.answers),
         kappa=_mean([agreement.with_method for agreement in annotators.values()]),
         milieus=results,
@@ -113,12 +113,6 @@ def kappa(a: Labels, b: Labels) -> float | None:
     if len({label for pair in pairs for label in pair}) < 2:
         return None
     return float(cohen_kappa_score(*zip(*pairs, strict=True)))
-
-
-def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    """A 95% confidence interval for a share, which also holds for few answers and near 0 or 1."""
-    low, high = binomtest(right, total).proportion_ci(method="wilson")
-    return float(low), float(high)
 
 
 def _defined(value: float) -> float | None:

@@ -24,14 +24,17 @@ from worker.cli.reading import Reading, with_reading_options
 
 @with_reading_options
 def evaluate(
-    file: Annotated[
-        Path,
-        typer.Argument(help="Answers with a column `label` for each annotator. With --gold: a text, or links."),
-    ],
     reading: Reading,
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            help="Answers with a column `label` for each annotator. With --gold: a text, or links. "
+            "Without it: the service's reviews."
+        ),
+    ] = None,
     target: Annotated[Path | None, typer.Argument(help="With --gold: the other translation.")] = None,
     segmentation: Annotated[
-        Path | None, typer.Option("--segmentation", "-s", help="The TOML file of milieus and keywords.")
+        Path | None, typer.Option("--segmentation", "-s", help="With a file, the TOML file; with the service, a name.")
     ] = None,
     gold: Annotated[
         Path | None, typer.Option("--gold", help="Score an alignment against these links (JSON Lines).")
@@ -61,6 +64,14 @@ def evaluate(
     output: Output = None,
 ) -> None:
     """Compare the assigned milieus with the ones that people chose, or an alignment with gold links."""
+    if file is None:
+        if gold or label_column or question or examples or preset or vectors or measure or measures or figure or svm:
+            raise InputError("without a file, the service's reviews are used: give a file, or drop all options but -s")
+        from worker.service.connect import connect
+        from worker.service.evaluating import evaluate_reviews
+
+        with connect() as service:
+            return evaluate_reviews(service.database, str(segmentation) if segmentation else None, format, output)
     if (measures and measure) or (examples and (measures or svm)):
         raise InputError("--measures and --svm choose their own measures and examples: drop --measure or --examples")
     if (svm and gold) or (figure and (gold or not measures)):

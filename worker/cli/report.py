@@ -28,19 +28,20 @@ def report(
         raise InputError("--preset and --vectors say how a result file was made: give that file, and -s")
     if output.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f"the report is an HTML page: end {output} in .html")
+    from worker.report import Tally, make_report, write_report
+
     if result is None:
         from worker.service.connect import connect
-        from worker.service.reporting import write_service_report
+        from worker.service.reporting import service_report
 
         with connect() as service:
-            write_service_report(service, segmentation, contest, output)
+            write_report(service_report(service, segmentation, contest), output)
     else:
         from textsim import Segmentation
-        from worker.report import write_report
         from worker.report.results import read_results
 
         used = Segmentation.from_file(segmentation).overridden(preset=preset, vectors=vectors) if segmentation else None
-        write_report(read_results(result, used, contest), used, output)
+        write_report(make_report(Tally.of_rows(read_results(result, used, contest)), used), output)
         if used is None:
             note("Add -s SEGMENTATION.toml for the keywords and the unknown words.")
     note(f"Wrote {output}")

@@ -54,15 +54,15 @@ def diff(
     format: Format = None,
     output: Output = None,
 ) -> None:
-    """Show which answers would move if another version became active."""
+    """Show which answers would move if another version became active, and whether it is better."""
     from worker.files.writing import write_table
     from worker.service.connect import connect
     from worker.service.segmenting import compare
 
     with connect() as service:
-        moves, notes = compare(service.database, name, version, examples)
-    write_table(["from", "to", "answers", "examples"], moves, format, output)
-    note("\n".join(notes))
+        comparison = compare(service.database, name, version, examples)
+    write_table(["from", "to", "answers", "examples"], comparison.moves, format, output)
+    note("\n".join([comparison.summary, comparison.verdict, *comparison.campaigns]))
 
 
 def activate(name: Name = None, version: Number = None, wait: Wait = None) -> None:

@@ -1,14 +1,14 @@
 """The commands under `milieu review`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from worker.cli.options import Format, Output
 from worker.progress import note
 
-app = typer.Typer(no_args_is_help=True, help="Correct the least certain answers in a spreadsheet.")
+app = typer.Typer(no_args_is_help=True, help="Correct answers in a spreadsheet.")
 
 Segmentation = Annotated[str | None, typer.Option("--segmentation", "-s", help="Needed only if there are several.")]
 
@@ -17,19 +17,27 @@ Segmentation = Annotated[str | None, typer.Option("--segmentation", "-s", help="
 def export(
     segmentation: Segmentation = None,
     contest: Annotated[str | None, typer.Option(help="Only this contest.")] = None,
-    limit: Annotated[int, typer.Option(min=1, help="How many answers.")] = 100,
+    queue: Annotated[
+        Literal["teach", "held"],
+        typer.Option(help="What teaches most, with random draws, or what is held."),
+    ] = "teach",
+    limit: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many answers.")] = 100,
     format: Format = None,
     output: Output = None,
 ) -> None:
-    """List the answers with the narrowest margins, with an empty column `milieu` to fill in."""
+    """List answers to review, with an empty column `milieu` to fill in."""
     from worker.files.writing import write_table
     from worker.service.connect import connect
-    from worker.service.reviewing import COLUMNS, review_rows
+    from worker.service.reviewing import COLUMNS, review_queue
 
     with connect() as service:
-        rows, milieus = review_rows(service.database, segmentation, contest, limit)
-    write_table(COLUMNS, rows, format, output)
-    note(f"Fill the column `milieu` with {', '.join(milieus)}, or leave it empty. Then run `milieu review import`.")
+        answers, version = review_queue(service.database, segmentation, contest, queue, limit)
+    write_table(COLUMNS, (answer.row for answer in answers), format, output, choices={"milieu": version.names})
+    if not answers:
+        return note("This queue is empty.")
+    note(f"Fill the column `milieu` with {', '.join(version.names)}. Then run `milieu review import`.")
+    if any(answer.reason == "random" for answer in answers):
+        note("The rows marked `random` measure the accuracy: fill them in even where `assigned` is right.")
 
 
 @app.command("import")

@@ -78,11 +78,17 @@ def evaluate_file(
     judged = "milieu" if uses_fallback(labelled.annotations, segmentation.fallback) else "best_milieu"
     ties = f"; {counted(result.ties, 'tie')} left out" if result.ties else ""
     note(f"Compared `{judged}` with {', '.join(labelled.annotations)} on {counted(result.answers, 'answer')}{ties}.")
+    write_evaluation(result, assigner.method, judged, format, output)
+
+
+def write_evaluation(result: Evaluation, method: str, judged: str, format: str | None, output: Path | None) -> None:
+    """`judged` names the column that was compared with the labels."""
+    format = choose_format(format, output)
     if format == "jsonl":
-        record = {"method": assigner.method, "judged": judged, **asdict(result)}
+        record = {"method": method, "judged": judged, **asdict(result)}
         write_table(list(record), [list(record.values())], format, output)
     else:
-        write_sections(list(_sections(assigner.method, result)), format, output)
+        write_sections(list(_sections(method, result)), format, output)
 
 
 def write_sections(sections: Sequence[Section], format: str, output: Path | None) -> None:

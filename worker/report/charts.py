@@ -1,7 +1,7 @@
 """The numbers behind the report's charts. The template draws them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -98,6 +98,11 @@ def histograms(contests: Mapping[str, ContestTally]) -> list[Histogram]:
         below = 0 if limit is None else int(np.count_nonzero(values < np.float32(limit)))
         charts.append(Histogram(name, counts.tolist(), low, high, limit, below))
     return charts
+
+
+def confidence_bins(confidences: Sequence[float]) -> list[int]:
+    """The number of answers in each tenth from 0 to 1; empty if the method gives no confidence."""
+    return np.histogram(np.asarray(confidences), 10, (0, 1))[0].tolist() if confidences else []
 
 
 def _by_size(contests: Mapping[str, ContestTally]) -> list[str]:

@@ -1,8 +1,9 @@
-"""Renders the report from the assigned answers."""
+"""Renders the report from the tally of the answers."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -16,73 +17,101 @@ from worker.files.dates import configured_zone
 from worker.files.output import open_text_output
 from worker.progress import counted
 from worker.report import charts
-from worker.report.tally import EXAMPLES, MilieuTally, ReportRow, Tally
+from worker.report.accuracy import MIN_REVIEWS, Accuracy
+from worker.report.tally import EXAMPLES, SAMPLED_ANSWERS, MilieuTally, ReportRow, Tally
 
 # Dark and light take turns, so that neighbours differ for colour-blind readers too.
-_COLOURS = ("#6246b5", "#f0b429", "#0b7583", "#f590b4", "#37752f", "#8fc1f7", "#b23f17", "#c2d465", "#6d4a39")
-_FALLBACK_COLOUR = "#c3c8d1"
-_EXCERPT_CHARACTERS = 240
+_COLOURS: tuple[str, ...] = (
+    "#6246b5",
+    "#f0b429",
+    "#0b7583",
+    "#f590b4",
+    "#37752f",
+    "#8fc1f7",
+    "#b23f17",
+    "#c2d465",
+    "#6d4a39",
+)
+_COLOURS += tuple(f"hsl({place * 137.5 % 360:.0f} 55% {72 if place % 2 else 33}%)" for place in range(9, 30))
 _UNKNOWN_WORDS = 40
 
 
 class Milieu(NamedTuple):
     name: str
-    colour: str
-    is_light: bool
+    style: str  # The CSS class with its colour.
     is_fallback: bool
     typical: list[ReportRow]
     borderline: list[ReportRow]
     keywords: MilieuKeywords | None
 
 
-def write_report(
-    rows: Iterable[ReportRow], segmentation: Segmentation | None, output: Path, campaigns: Mapping[str, int] = {}
-) -> int:
-    """Write the page and return the number of answers. Without a segmentation, it says nothing about words."""
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """All that the template shows."""
+
+    segmentation: Segmentation | None
+    written: datetime
+    tally: Tally
+    milieus: list[Milieu]
+    fallback: str | None
+    contests: list[charts.Shares]
+    timeline: charts.Timeline | None
+    histograms: list[charts.Histogram]
+    confidences: list[int]
+    unknown: list[tuple[str, int]] | None
+    campaigns: Mapping[str, int]
+    accuracy: Accuracy | None
+
+
+def make_report(
+    tally: Tally, segmentation: Segmentation | None, campaigns: Mapping[str, int] = {}, accuracy: Accuracy | None = None
+) -> Report:
+    """Without a segmentation, the report says nothing about words."""
+    lexicon = lexicon_of(segmentation) if segmentation else None
+    keywords = segmentation.milieus if segmentation else {}
+    fallback = segmentation.fallback if segmentation else tally.fallback
+    names = sorted({**keywords, **dict(tally.totals().most_common())}, key=lambda name: name == fallback)
+    milieus = []
+    for name, style in styles(names, fallback).items():
+        seen = tally.milieus[name]
+        use = keyword_use(lexicon, keywords[name], seen.evidence) if lexicon and name in keywords else None
+        milieus.append(Milieu(name, style, name == fallback, *_examples(seen), use))
+    return Report(
+        segmentation=segmentation,
+        written=datetime.now(configured_zone()),
+        tally=tally,
+        milieus=milieus,
+        fallback=fallback,
+        contests=charts.contest_shares(tally.contests),
+        timeline=charts.timeline(tally.days),
+        histograms=charts.histograms(tally.contests),
+        confidences=charts.confidence_bins(tally.confidences),
+        unknown=unknown_words(lexicon, tally.texts).most_common(_UNKNOWN_WORDS) if lexicon else None,
+        campaigns=campaigns,
+        accuracy=accuracy,
+    )
+
+
+def write_report(report: Report, output: Path) -> None:
     with open_text_output(output) as file:
-        lexicon = lexicon_of(segmentation) if segmentation else None
-        tally = Tally(rows)
-        totals = tally.totals()
-        keywords = segmentation.milieus if segmentation else {}
-        fallback = segmentation.fallback if segmentation else tally.fallback
-        names = sorted({**keywords, **dict(totals.most_common())}, key=lambda name: name == fallback)
-        milieus = []
-        for position, name in enumerate(names):
-            seen = tally.milieus[name]
-            use = keyword_use(lexicon, keywords[name], seen.evidence) if lexicon and name in keywords else None
-            colour, is_light = (_FALLBACK_COLOUR, True) if name == fallback else (_colour(position), position % 2 == 1)
-            milieus.append(Milieu(name, colour, is_light, name == fallback, *_examples(seen), use))
-        template = _environment().get_template("report.html")
-        file.write(
-            template.render(
-                segmentation=segmentation,
-                written=datetime.now(configured_zone()),
-                tally=tally,
-                totals=totals,
-                milieus=milieus,
-                fallback=fallback,
-                contests=charts.contest_shares(tally.contests),
-                timeline=charts.timeline(tally.days),
-                histograms=charts.histograms(tally.contests),
-                unknown=unknown_words(lexicon, tally.texts).most_common(_UNKNOWN_WORDS) if lexicon else None,
-                campaigns=campaigns,
-                min_answers=MIN_ANSWERS,
-                most_histograms=charts.MOST_HISTOGRAMS,
-            )
-        )
-    return tally.answers
+        file.write(_environment().get_template("report.html").render(report=report))
 
 
-def excerpt(text: str, evidence: Sequence[str] | None) -> list[str]:
+def styles(milieus: Sequence[str], fallback: str | None) -> dict[str, str]:
+    """The CSS class that gives each milieu its colour."""
+    return {name: "fallback" if name == fallback else f"m{place % len(_COLOURS)}" for place, name in enumerate(milieus)}
+
+
+def excerpt(text: str, evidence: Sequence[str] | None, length: int = 240) -> list[str]:
     """A text around its first evidence word, in pieces: every second one is an evidence word."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     words = "|".join(map(re.escape, filter(None, evidence or ()))) or "(?!)"
     pattern = re.compile(rf"(?<![^\W\d_])({words})(?![^\W\d_])", re.IGNORECASE)
-    if len(text) > _EXCERPT_CHARACTERS:
+    if len(text) > length:
         first = pattern.search(text)
-        start = first.start() - _EXCERPT_CHARACTERS // 3 if first and first.end() > _EXCERPT_CHARACTERS else 0
+        start = first.start() - length // 3 if first and first.end() > length else 0
         start = max(start, 0)
-        end = start + _EXCERPT_CHARACTERS
+        end = start + length
         text = ("… " if start else "") + text[start:end] + (" …" if end < len(text) else "")
     return pattern.split(text)
 
@@ -96,25 +125,28 @@ def _examples(seen: MilieuTally) -> tuple[list[ReportRow], list[ReportRow]]:
     return typical, list(shown.values())[len(typical) :][:EXAMPLES]
 
 
-def _colour(position: int) -> str:
-    if position < len(_COLOURS):
-        return _COLOURS[position]
-    return f"hsl({position * 137.5 % 360:.0f} 55% {72 if position % 2 else 33}%)"
-
-
 def _percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def _size(part: float, whole: float) -> str:
+    """The CSS class for a bar's length in percent. A strict Content-Security-Policy allows no `style` attribute."""
+    return f"p{max(round(100 * part / whole), 1) if part else 0}"
+
+
+def prepare_templates(environment: Environment) -> None:
+    """Give a Jinja environment the settings and the names that the report's templates use."""
+    environment.autoescape = environment.trim_blocks = environment.lstrip_blocks = True
+    environment.undefined = StrictUndefined
     environment.filters |= {"percent": _percent, "number": "{:,}".format, "counted": counted, "excerpt": excerpt}
+    environment.filters |= {"size": _size}
+    environment.globals |= {"colours": _COLOURS, "min_answers": MIN_ANSWERS, "min_reviews": MIN_REVIEWS}
+    environment.globals |= {"most_histograms": charts.MOST_HISTOGRAMS, "sampled_answers": SAMPLED_ANSWERS}
+
+
+def _environment() -> Environment:
+    environment = Environment(loader=PackageLoader(__package__))
+    prepare_templates(environment)
     return environment

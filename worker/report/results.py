@@ -10,8 +10,9 @@ from worker.progress import track
 from worker.report.tally import ReportRow
 
 _NEEDED = ("milieu", "status", "score")
-_OPTIONAL = ("best_milieu", "margin", "threshold", "evidence")
-_STATUSES = ("assigned", "below_threshold", "provisional", "unscorable", "reviewed")
+_OPTIONAL = ("best_milieu", "margin", "threshold", "evidence", "confidence", "foreign")
+_STATUSES = ("assigned", "below_threshold", "provisional", "unscorable", "held", "reviewed")
+_TRUE = ("true", "wahr", "1")  # A German Excel saves TRUE as WAHR.
 
 
 def read_results(path: Path, segmentation: Segmentation | None, contest: str | None) -> Iterator[ReportRow]:
@@ -27,7 +28,8 @@ def read_results(path: Path, segmentation: Segmentation | None, contest: str | N
         name = answer.contest or Path(file.name).stem
         if contest not in (None, name):
             continue
-        milieu, status, score, best, margin, threshold, evidence = (answer.cells.get(key, "") for key in columns)
+        cells = (answer.cells.get(key, "") for key in columns)
+        milieu, status, score, best, margin, threshold, evidence, confidence, foreign = cells
         if status not in _STATUSES or not milieu:
             file.refuse(answer.row, f"needs a milieu, and one of the statuses {', '.join(_STATUSES)}")
             continue
@@ -37,7 +39,7 @@ def read_results(path: Path, segmentation: Segmentation | None, contest: str | N
                 "give -s the file that the result was made with"
             )
         try:
-            numbers = [parse_number(cell) if cell else None for cell in (score, margin, threshold)]
+            numbers = [parse_number(cell) if cell else None for cell in (score, margin, threshold, confidence)]
         except ValueError as error:
             file.refuse(answer.row, str(error))
             continue
@@ -54,6 +56,8 @@ def read_results(path: Path, segmentation: Segmentation | None, contest: str | N
             numbers[2],
             status,
             words,
+            numbers[3],
+            foreign.lower() in _TRUE,
         )
     file.note_losses()
     if contest and not found:

@@ -1,4 +1,4 @@
-"""What the report needs to know about the answers, gathered in one pass."""
+"""What the report needs to know about the answers: exact counts, and examples from a random sample."""
 
 import math
 import random
@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from worker.files.dates import configured_zone, wall_clock
 
 EXAMPLES = 4
-SAMPLED_TEXTS = 20_000
-_EVIDENCE_WORDS = 10_000  # Kept for each milieu. When twice as many are counted, the rarest are dropped.
+SAMPLED_ANSWERS = 20_000
+FALLBACK_STATUSES = ("below_threshold", "unscorable", "held")
 
 
 class ReportRow(NamedTuple):
@@ -27,6 +27,8 @@ class ReportRow(NamedTuple):
     threshold: float | None
     status: str
     evidence: Sequence[str] | None
+    confidence: float | None = None
+    is_foreign: bool = False
 
 
 class BottomRows:
@@ -51,10 +53,14 @@ class BottomRows:
         return [row for _, _, row in sorted(self._kept.values())]
 
 
+def _floats() -> "array[float]":
+    return array("f")
+
+
 @dataclass
 class ContestTally:
     milieus: Counter[str] = field(default_factory=Counter)
-    scores: "array[float]" = field(default_factory=lambda: array("f"))
+    scores: "array[float]" = field(default_factory=_floats)
     threshold: float | None = None
 
 
@@ -67,54 +73,84 @@ class MilieuTally:
 
 
 class Tally:
-    """Counts, a few examples and a sample of the texts. Of every other answer only its score stays, in 4 bytes."""
+    """Every answer is counted, and keeps 8 bytes here. Examples and words come from the sampled answers."""
 
-    def __init__(self, rows: Iterable[ReportRow]) -> None:
+    def __init__(self) -> None:
         self.answers = 0
-        self.statuses: Counter[str] = Counter()
+        self.foreign = 0
+        self.statuses: defaultdict[str, Counter[str]] = defaultdict(Counter)  # By status, the milieus' counts.
         self.contests: defaultdict[str, ContestTally] = defaultdict(ContestTally)
         self.milieus: defaultdict[str, MilieuTally] = defaultdict(MilieuTally)
         self.days: Counter[tuple[date, str]] = Counter()
+        self.confidences = _floats()  # Of the answers that got their best milieu.
         self.texts: list[str] = []
         self.fallback: str | None = None
-        self._random = random.Random(0)
-        zone = configured_zone()
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[ReportRow]) -> Self:
+        """Count the rows in one pass. Reservoir sampling gives each the same chance to be in the sample."""
+        tally, zone, draw = cls(), configured_zone(), random.Random(0)
+        sample: list[ReportRow] = []
         for row in rows:
-            self.answers += 1
-            self.statuses[row.status] += 1
-            contest = self.contests[row.contest]
-            contest.milieus[row.milieu] += 1
-            if row.submitted_at:
-                self.days[wall_clock(row.submitted_at, zone).date(), row.milieu] += 1
-            if row.status in ("below_threshold", "unscorable"):
-                self.fallback = row.milieu
-            if row.score is not None:
-                contest.scores.append(row.score)
-                contest.threshold = row.threshold
-                self._consider(row, row.score)
-            self._sample(row.text)
+            day = row.submitted_at and wall_clock(row.submitted_at, zone).date()
+            scores, confidences = (() if number is None else (number,) for number in (row.score, row.confidence))
+            tally.count(row.contest, day, row.milieu, row.status, row.threshold, 1, row.is_foreign, scores, confidences)
+            if len(sample) < SAMPLED_ANSWERS:
+                sample.append(row)
+            elif (place := int(draw.random() * tally.answers)) < SAMPLED_ANSWERS:
+                sample[place] = row
+        tally.quote(sample)
+        return tally
+
+    def count(
+        self,
+        contest: str,
+        day: date | None,
+        milieu: str,
+        status: str,
+        threshold: float | None,
+        answers: int,
+        foreign: int,
+        scores: Sequence[float],
+        confidences: Sequence[float],
+    ) -> None:
+        """Count answers that have the first five values in common."""
+        self.answers += answers
+        self.foreign += foreign
+        self.statuses[status][milieu] += answers
+        own = self.contests[contest]
+        own.milieus[milieu] += answers
+        if day:
+            self.days[day, milieu] += answers
+        if scores:
+            own.scores.extend(scores)
+            own.threshold = threshold
+        if status in FALLBACK_STATUSES:
+            self.fallback = milieu
+        elif status != "reviewed":
+            self.confidences.extend(confidences)
+
+    def quote(self, sample: Iterable[ReportRow]) -> None:
+        """Take examples and words from these answers. Nothing of a held answer is kept."""
+        for row in sample:
+            if row.status == "held":
+                continue
+            self.texts.append(row.text)
+            if row.score is None or row.status == "reviewed":  # A review says nothing about how the keywords work.
+                continue
+            milieu = self.milieus[row.milieu]
+            if row.status == "below_threshold":
+                milieu.typical.offer(row.score, row)
+                milieu.weak.offer((row.threshold or 0) - row.score, row)
+            else:
+                margin = row.margin or 0
+                milieu.typical.offer(-row.score - margin, row)
+                milieu.narrow.offer(margin, row)
+                milieu.weak.offer(row.score - (row.threshold or 0), row)
+                milieu.evidence.update(row.evidence or ())
 
     def totals(self) -> Counter[str]:
-        return sum((contest.milieus for contest in self.contests.values()), Counter())
+        return sum(self.statuses.values(), Counter())
 
-    def _consider(self, row: ReportRow, score: float) -> None:
-        milieu = self.milieus[row.milieu]
-        if row.status == "below_threshold":
-            milieu.typical.offer(score, row)
-            milieu.weak.offer((row.threshold or 0) - score, row)
-        elif row.status != "reviewed":  # A review says nothing about how well the keywords work.
-            margin = row.margin or 0
-            milieu.typical.offer(-score - margin, row)
-            milieu.narrow.offer(margin, row)
-            milieu.weak.offer(score - (row.threshold or 0), row)
-            for word in row.evidence or ():
-                milieu.evidence[word] += 1
-            if len(milieu.evidence) > 2 * _EVIDENCE_WORDS:
-                milieu.evidence = Counter(dict(milieu.evidence.most_common(_EVIDENCE_WORDS)))
-
-    def _sample(self, text: str) -> None:
-        """Reservoir sampling: every answer has the same chance."""
-        if len(self.texts) < SAMPLED_TEXTS:
-            self.texts.append(text)
-        elif (place := int(self._random.random() * self.answers)) < SAMPLED_TEXTS:
-            self.texts[place] = text
+    def with_status(self, status: str) -> int:
+        return self.statuses[status].total()

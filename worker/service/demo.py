@@ -19,8 +19,9 @@ from worker.files.answers import AnswerFile
 from worker.files.writing import write_table
 from worker.local.service import whole_service
 from worker.progress import note
+from worker.report import write_report
 from worker.service.publishing import Publication, publish
-from worker.service.reporting import write_service_report
+from worker.service.reporting import service_report
 from worker.service.segmenting import follow
 from worker.service.submitting import submit_translation
 
@@ -58,7 +59,7 @@ def run_demo(report: Path) -> None:
                 with service.database.reading() as connection:
                     rows = run_sql(connection, query, stream=False)
                     write_table(list(rows.keys()), rows, "table", None)
-            write_service_report(service, None, None, report)
+            write_report(service_report(service, None, None), report)
     _say_what_is_next(report)
 
 

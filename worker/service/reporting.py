@@ -1,25 +1,31 @@
 """The report, from what the service has stored."""
 
-from pathlib import Path
-
-from db.answers import read_questions
+from db import reports
 from db.campaigns import count_triggers
-from db.errors import RefusedError
+from db.reviews import judged_reviews
 from db.scorings import require_active
 from db.versions import choose_segmentation
-from db.views import read_view
 from tasks.service import Service
 from textsim import Segmentation
-from worker.report import ReportRow, write_report
+from worker.report import Report, ReportRow, Tally, make_report
+from worker.report.accuracy import measure_accuracy
+from worker.report.tally import SAMPLED_ANSWERS
+from worker.service.reviewing import require_contest
 
 
-def write_service_report(service: Service, segmentation: str | None, contest: str | None, output: Path) -> None:
+def service_report(service: Service, segmentation: str | None, contest: str | None) -> Report:
+    tally = Tally()
     with service.database.reading() as connection:
-        version = require_active(connection, choose_segmentation(connection, segmentation)).version
-        if contest is not None and not read_questions(connection, [contest]):
-            raise RefusedError(f"there is no contest {contest!r}; `milieu export contest_shares` lists them")
-        campaigns = count_triggers(connection, version.segmentation, contest)
-        rows = read_view(
-            connection, "current_assignments", ReportRow._fields, segmentation=version.segmentation, contest=contest
+        scoring = require_active(connection, choose_segmentation(connection, segmentation))
+        require_contest(connection, contest)
+        for group in reports.count_groups(connection, scoring.id, contest, service.settings.timezone.key):
+            tally.count(*group)
+        share = SAMPLED_ANSWERS / max(tally.answers, 1)
+        tally.quote(
+            map(ReportRow._make, reports.sample_assignments(connection, scoring.id, contest, share, ReportRow._fields))
         )
-        write_report(map(ReportRow._make, rows), Segmentation.model_validate(version.definition), output, campaigns)
+        reviews = judged_reviews(connection, scoring.id, contest).values()
+        campaigns = count_triggers(connection, scoring.version.segmentation, contest)
+    sample = [(review.reviewed, review.computed) for review in reviews if review.at_random]
+    accuracy = measure_accuracy(sample, tally, scoring.version.names)
+    return make_report(tally, Segmentation.model_validate(scoring.version.definition), campaigns, accuracy)

@@ -1,79 +1,167 @@
-"""The spreadsheet in which a marketer corrects milieus."""
+"""Reviews: the queues of answers, and taking decisions back from the web page or from a spreadsheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
-from typing import NamedTuple
+from itertools import takewhile
+from typing import Literal, NamedTuple
 from urllib.parse import quote, unquote
 
-from db import locks
-from db.answers import AnswerKey, stored_answers
+from more_itertools import interleave_longest, unique_everseen
+from sqlalchemy import Connection
+
+from db import locks, queues
+from db.answers import AnswerKey, StoredAnswer, question_texts, read_questions, stored_answers
 from db.connection import Database
-from db.reviews import NewReview, least_certain, store_reviews
-from db.scorings import require_active
-from db.versions import choose_segmentation
+from db.errors import RefusedError
+from db.models import DrawnFrom
+from db.queues import Unreviewed
+from db.reviews import NewReview, delete_review, store_reviews
+from db.scorings import StoredScoring, require_active
+from db.versions import StoredVersion, choose_segmentation
 from textsim import InputError, Segmentation
 from worker.files.answers import CONTEST, ID, TEXT
 from worker.files.tables import Table, as_read
 from worker.offline.names import MilieuNames
 
-COLUMNS = ("contest", "answer_id", "text", "assigned", "best_fit", "margin", "evidence", "milieu", "key")
+Queue = Literal["teach", "held"]
+
+COLUMNS = (
+    *("contest", "answer_id", "text", "assigned", "best_fit", "margin", "evidence", "milieu", "key"),
+    *("confidence", "reason"),
+)
 EXPECTED = (*COLUMNS, *CONTEST, *ID, *TEXT)
 
 
-class _FilledRow(NamedTuple):
-    row: int
+class ToReview(NamedTuple):
+    answer: Unreviewed
+    question: str | None
+    reason: str  # uncertain, random, held, or campaign and its name.
+    key: str  # Names the answer and its text in a way that spreadsheets leave alone, unlike ids.
+
+    @property
+    def row(self) -> tuple[object, ...]:
+        """The values of `COLUMNS`."""
+        return (*self.answer[:7], None, self.key, self.answer.confidence, self.reason)
+
+
+class _Subject(NamedTuple):
+    """The answer that a decision is about."""
+
     segmentation: str | None
     key: AnswerKey
     fingerprint: str | None  # Of the text that the marketer saw.
-    milieu: str
+    drawn_from: DrawnFrom | None = None
+
+
+def require_contest(connection: Connection, contest: str | None) -> None:
+    if contest is not None and not read_questions(connection, [contest]):
+        raise RefusedError(f"there is no contest {contest!r}; `milieu export contest_shares` lists them")
+
+
+def review_queue(
+    database: Database, segmentation: str | None, contest: str | None, queue: Queue, limit: int
+) -> tuple[list[ToReview], StoredVersion]:
+    """The next answers of a queue, and the version whose milieus are to choose from."""
+    with database.reading() as connection:
+        scoring = require_active(connection, choose_segmentation(connection, segmentation))
+        require_contest(connection, contest)
+        chosen = _choose(connection, scoring, contest, queue, limit)
+        questions = question_texts(read_questions(connection))
+    population = DrawnFrom.ALL if contest is None or len(questions) == 1 else DrawnFrom.CONTEST
+    answers = []
+    for answer, reason in chosen:
+        parts = ["review", scoring.version.segmentation, answer.contest, answer.answer_id, _fingerprint(answer.text)]
+        key = "/".join(quote(part, safe="") for part in ([*parts, population] if reason == "random" else parts))
+        answers.append(ToReview(answer, questions.get(answer.contest), reason, key))
+    return answers, scoring.version
+
+
+def _choose(
+    connection: Connection, scoring: StoredScoring, contest: str | None, queue: Queue, limit: int
+) -> list[tuple[Unreviewed, str]]:
+    if queue == "held":
+        return [(answer, "held") for answer in queues.held(connection, scoring, contest, limit)]
+    # By turns, so that someone who stops anywhere has reviewed as many of one kind as of the other.
+    drawn = queues.drawn(connection, scoring, contest, limit)
+    turns = interleave_longest(queues.least_certain(connection, scoring, contest, limit), drawn)
+    chosen = list(unique_everseen(turns, key=lambda answer: answer[:2]))[:limit]
+    keys = {answer[:2] for answer in chosen}
+    at_random = {answer[:2] for answer in takewhile(lambda answer: answer[:2] in keys, drawn)}
+    return [(answer, "random" if answer[:2] in at_random else "uncertain") for answer in chosen]
+
+
+def review(database: Database, key: str, milieu: str) -> None:
+    """Store one decision about an answer from `review_queue`."""
+    subject = _read_key(key)
+    with database.transaction() as connection:
+        version = _locked_version(connection, subject.segmentation)
+        name = MilieuNames(Segmentation.model_validate(version.definition)).find(milieu, "the review")
+        found = _review_of(subject, name, stored_answers(connection, [subject.key]))
+        store_reviews(connection, version.segmentation, [found])
+
+
+def undo_review(database: Database, key: str, milieu: str) -> None:
+    subject = _read_key(key)
+    with database.transaction() as connection:
+        delete_review(connection, _locked_version(connection, subject.segmentation).segmentation, subject.key, milieu)
+
+
+def import_reviews(database: Database, table: Table, segmentation: str | None) -> str:
+    """Store the milieus that are filled in. Returns what became of the rows."""
+    filled = list(_filled_rows(table))
+    named = {subject.segmentation or segmentation for _, subject, _ in filled} | ({segmentation} - {None})
+    if len(named) > 1:
+        raise InputError(f"{table.name} was exported for another segmentation, or for several; import one at a time")
+    reviews: dict[AnswerKey, NewReview] = {}
+    with database.transaction() as connection:
+        version = _locked_version(connection, next(iter(named), None))
+        names = MilieuNames(Segmentation.model_validate(version.definition))
+        answers = stored_answers(connection, {subject.key for _, subject, _ in filled})
+        for row, subject, written in filled:
+            milieu = names.find(written, f"{table.name}, row {row}")
+            if subject.key in reviews and reviews[subject.key]["milieu"] != milieu:
+                raise InputError(f"{table.name}, row {row}: an earlier row gives this answer another milieu; keep one")
+            try:
+                reviews[subject.key] = _review_of(subject, milieu, answers)
+            except InputError as error:
+                table.refuse(row, str(error))
+        store_reviews(connection, version.segmentation, list(reviews.values()))
+    blank = table.read - len(table.refused) - len(reviews)
+    return table.summary(outcome=f"{len(reviews):,} reviewed, {blank:,} without a new milieu")
+
+
+def _locked_version(connection: Connection, segmentation: str | None) -> StoredVersion:
+    """The active version. The lock keeps a switch from renaming its milieus before the commit."""
+    locks.take(connection, locks.Lock.SEGMENTATIONS)
+    return require_active(connection, choose_segmentation(connection, segmentation)).version
+
+
+def _review_of(subject: _Subject, milieu: str, answers: Mapping[AnswerKey, StoredAnswer]) -> NewReview:
+    answer = answers.get(subject.key)
+    if answer is None or answer.text is None:
+        raise InputError("no such answer is stored; it may have been withdrawn")
+    if subject.fingerprint not in (None, _fingerprint(answer.text)):
+        raise InputError("the answer has been edited since; review its new text")
+    contest, answer_id = subject.key
+    return NewReview(
+        contest=contest, answer_id=answer_id, revision=answer.revision, milieu=milieu, drawn_from=subject.drawn_from
+    )
 
 
 def _fingerprint(text: str) -> str:
     return sha256(as_read(text).encode()).hexdigest()[:10]
 
 
-def review_rows(
-    database: Database, segmentation: str | None, contest: str | None, limit: int
-) -> tuple[list[tuple[object, ...]], list[str]]:
-    """The least certain answers, and the milieus to choose from. `key` repeats the ids, which spreadsheets alter."""
-    with database.transaction() as connection:
-        version = require_active(connection, choose_segmentation(connection, segmentation)).version
-        answers = least_certain(connection, version.segmentation, contest, limit)
-    rows = []
-    for answer in answers:
-        parts = ("review", version.segmentation, answer.contest, answer.answer_id, _fingerprint(answer.text))
-        rows.append((*answer, None, "/".join(quote(part, safe="") for part in parts)))
-    return rows, version.names
+def _read_key(key: str) -> _Subject:
+    match [unquote(part) for part in key.split("/")] if "%00" not in key else []:
+        case [_, segmentation, contest, answer_id, fingerprint]:
+            return _Subject(segmentation, (contest, answer_id), fingerprint)
+        case [_, segmentation, contest, answer_id, fingerprint, "all" | "contest" as drawn_from]:
+            return _Subject(segmentation, (contest, answer_id), fingerprint, DrawnFrom(drawn_from))
+    raise InputError("its key is damaged; leave that column as it was exported")
 
 
-def import_reviews(database: Database, table: Table, segmentation: str | None) -> str:
-    """Store the milieus that are filled in. Returns what became of the rows."""
-    filled = list(_filled_rows(table))
-    named = {each.segmentation or segmentation for each in filled} | ({segmentation} - {None})
-    if len(named) > 1:
-        raise InputError(f"{table.name} was exported for another segmentation, or for several; import one at a time")
-    reviews: dict[AnswerKey, NewReview] = {}
-    with database.transaction() as connection:
-        locks.take(connection, locks.Lock.SEGMENTATIONS)
-        version = require_active(connection, choose_segmentation(connection, next(iter(named), None))).version
-        names = MilieuNames(Segmentation.model_validate(version.definition))
-        answers = stored_answers(connection, {each.key for each in filled})
-        for row, _, key, fingerprint, written in filled:
-            milieu, answer = names.find(written, f"{table.name}, row {row}"), answers.get(key)
-            if key in reviews and reviews[key]["milieu"] != milieu:
-                raise InputError(f"{table.name}, row {row}: an earlier row gives this answer another milieu; keep one")
-            if answer is None or answer.text is None:
-                table.refuse(row, "names no stored answer; it may have been withdrawn")
-            elif fingerprint not in (None, _fingerprint(answer.text)):
-                table.refuse(row, "the answer has been edited since; review its new text")
-            else:
-                reviews[key] = {"contest": key[0], "answer_id": key[1], "revision": answer.revision, "milieu": milieu}
-        store_reviews(connection, version.segmentation, list(reviews.values()))
-    blank = table.read - len(table.refused) - len(reviews)
-    return table.summary(outcome=f"{len(reviews):,} reviewed, {blank:,} without a new milieu")
-
-
-def _filled_rows(table: Table) -> Iterator[_FilledRow]:
+def _filled_rows(table: Table) -> Iterator[tuple[int, _Subject, str]]:
     """Rows name their answer by `key` or, in a file of the marketer's own, by contest and id."""
     milieu, key, text = table.require(["milieu"]), table.column("key"), table.column(*TEXT)
     contest, answer_id = ("", "") if key else (table.require(CONTEST), table.require(ID))
@@ -82,8 +170,9 @@ def _filled_rows(table: Table) -> Iterator[_FilledRow]:
             continue
         if key is None:
             fingerprint = _fingerprint(cells[text]) if text else None
-            yield _FilledRow(row, None, (cells[contest], cells[answer_id]), fingerprint, cells[milieu])
-        elif len(parts := [unquote(part) for part in cells[key].split("/")]) == 5:
-            yield _FilledRow(row, parts[1], (parts[2], parts[3]), parts[4], cells[milieu])
-        else:
-            table.refuse(row, "its key is damaged; leave that column as it was exported")
+            yield row, _Subject(None, (cells[contest], cells[answer_id]), fingerprint), cells[milieu]
+            continue
+        try:
+            yield row, _read_key(cells[key]), cells[milieu]
+        except InputError as error:
+            table.refuse(row, str(error))

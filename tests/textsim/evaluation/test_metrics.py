@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import accuracy_score, cohen_kappa_score, confusion_matrix, f1_score
 
 from textsim.errors import InputError
-from textsim.evaluation.metrics import evaluate, kappa, majority_vote, wilson_interval
+from textsim.evaluation.metrics import evaluate, kappa, majority_vote
 
 
 def test_the_figures_agree_with_scikit_learn():
@@ -16,11 +16,6 @@ def test_the_figures_agree_with_scikit_learn():
     assert result.macro_f1 == pytest.approx(f1_score(truth, guess, labels=list("abc"), average="macro"))
     assert result.kappa == pytest.approx(cohen_kappa_score(truth, guess))
     assert [list(row.values()) for row in result.confusion.values()] == confusion_matrix(truth, guess)[:3].tolist()
-
-
-def test_the_interval_is_wilsons():
-    assert wilson_interval(35, 100) == pytest.approx((0.2636, 0.4475), abs=1e-4)
-    assert wilson_interval(0, 5) == pytest.approx((0, 0.4345), abs=1e-4)
 
 
 def test_a_tie_has_no_majority_and_a_lone_vote_is_one():

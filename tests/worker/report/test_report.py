@@ -9,24 +9,32 @@ from tests.commands import milieu
 from tests.textsim.conftest import tiny_file, tiny_segmentation  # noqa: F401
 from textsim.assignment.usage import keyword_use, lexicon_of, unknown_words
 from worker.files.writing import write_table
-from worker.report import ReportRow, charts, tally, write_report
+from worker.report import ReportRow, charts, make_report, tally, write_report
+from worker.report.accuracy import measure_accuracy
 from worker.report.page import excerpt
 from worker.report.tally import Tally
 
 NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
-PARTY = ReportRow("travel", "Party am Strand", NOON, "hedonists", "hedonists", 0.8, 0.5, 0.3, "assigned", ["Party"])
+PARTY = ReportRow(
+    "travel", "Party am Strand", NOON, "hedonists", "hedonists", 0.8, 0.5, 0.3, "assigned", ["Party"], 0.9
+)
 ROWS = [
     PARTY,
     PARTY._replace(text="<b>Disco</b> & xqzt", evidence=["Disco"], submitted_at=NOON + timedelta(days=2)),
     PARTY._replace(contest="<i>shoes</i>", text="Skaten", milieu="freestyle", evidence=["Skaten"], submitted_at=None),
     PARTY._replace(text="und", milieu="special", score=0.1, status="below_threshold", evidence=[]),
-    ReportRow("travel", "xqzt", NOON, "special", None, None, None, None, "unscorable", None),
+    ReportRow("travel", "xqzt", NOON, "special", None, None, None, None, "unscorable", None, None, True),
 ]
+COLUMNS = (*ReportRow._fields[:-1], "foreign")
 
 
 @pytest.fixture
 def segmentation(request):
     return request.getfixturevalue("tiny_segmentation")
+
+
+def report(rows, segmentation, path, campaigns={}):  # noqa: B006
+    write_report(make_report(Tally.of_rows(rows), segmentation, campaigns), path)
 
 
 class Page(HTMLParser):
@@ -46,7 +54,7 @@ class Page(HTMLParser):
 
 
 def test_the_page_shows_shares_thresholds_words_and_campaigns(tmp_path, segmentation):
-    assert write_report(iter(ROWS), segmentation, tmp_path / "r.html", {"snow-camp": 1200}) == 5
+    report(iter(ROWS), segmentation, tmp_path / "r.html", {"snow-camp": 1200})
     page = Page(tmp_path / "r.html")
     assert "hedonists 40% 2 answers freestyle 20% 1 answer conservative 0% 0 answers special 40%" in page.text
     assert "travel 2 0 0 2 4" in page.text
@@ -59,7 +67,7 @@ def test_the_page_shows_shares_thresholds_words_and_campaigns(tmp_path, segmenta
 
 
 def test_the_page_needs_no_other_file_and_answers_stay_text(tmp_path, segmentation):
-    write_report(ROWS, segmentation, tmp_path / "r.html", {"<script>": 1})
+    report(ROWS, segmentation, tmp_path / "r.html", {"<script>": 1})
     page = Page(tmp_path / "r.html")
     assert "&lt;b&gt;<mark>Disco</mark>&lt;/b&gt; &amp; xqzt" in page.html
     assert "<i>shoes</i>" in page.text
@@ -71,25 +79,47 @@ def test_the_page_needs_no_other_file_and_answers_stay_text(tmp_path, segmentati
     ("rows", "says"),
     [
         ([], "No answer has been scored yet"),
-        (ROWS[-1:], "without a usable word: there is 1"),
+        (ROWS[-1:], "No usable word 1 100%"),
         ([PARTY._replace(threshold=None, status="provisional")], "no threshold yet"),
-        ([PARTY._replace(status="reviewed", milieu="freestyle")], "A review set the milieu of 1 answer"),
+        ([PARTY._replace(status="reviewed", milieu="freestyle")], "Set by a review 1 100%"),
     ],
 )
 def test_thin_results_are_explained(tmp_path, segmentation, rows, says):
-    write_report(rows, segmentation, tmp_path / "r.html")
+    report(rows, segmentation, tmp_path / "r.html")
     assert says in Page(tmp_path / "r.html").text
 
 
+def test_the_verdict_is_counted_and_nothing_of_a_held_answer_is_quoted(tmp_path, segmentation):
+    held = PARTY._replace(text="Geheimwort Party", milieu="special", status="held", evidence=["Geheimwort"], score=9)
+    report([*ROWS, held, PARTY._replace(confidence=0.3), held._replace(score=None)], segmentation, tmp_path / "r.html")
+    page = Page(tmp_path / "r.html")
+    assert "A milieu fits 4 50% No milieu fits 1 12% No usable word 1 12% Held back from marketing 2 25%" in page.text
+    assert "French or Italian: 1 answer" in page.text
+    assert "80% or more for 75% of the answers that got one, and under 50% for 25%" in page.text
+    assert "geheimwort" not in page.html.lower()
+
+
+def test_random_reviews_give_the_accuracy_and_correct_the_shares(tmp_path, segmentation):
+    counted, names = Tally.of_rows([PARTY] * 1000), [*segmentation.milieus, "special"]
+    sample = [("hedonists", "hedonists")] * 75 + [("freestyle", "hedonists")] * 25
+    for reviews, says in (
+        (sample, ["75% of all answers are right 66% to 82%", "hedonists 100% 75% 66% to 84% freestyle 0% 25%"]),
+        (sample[:19], ["Not measured yet", "there are 19"]),
+    ):
+        write_report(make_report(counted, segmentation, {}, measure_accuracy(reviews, counted, names)), tmp_path / "r")
+        for part in says:
+            assert part in Page(tmp_path / "r").text
+
+
 def test_the_page_stays_small_and_counts_every_answer(tmp_path, segmentation, monkeypatch):
-    monkeypatch.setattr(tally, "SAMPLED_TEXTS", 100)
+    monkeypatch.setattr(tally, "SAMPLED_ANSWERS", 100)
     rows = (
         PARTY._replace(
             contest=f"c{n % 500}", text=f"Party {n} " * 300, score=n / 5000, submitted_at=NOON + timedelta(hours=n)
         )
         for n in range(5000)
     )
-    write_report(rows, segmentation, tmp_path / "r.html")
+    report(rows, segmentation, tmp_path / "r.html")
     page = Page(tmp_path / "r.html")
     assert len(page.html) < 100_000
     assert "5,000 answers to 500 contests" in page.text
@@ -98,14 +128,16 @@ def test_the_page_stays_small_and_counts_every_answer(tmp_path, segmentation, mo
 
 def test_examples_are_the_clearest_and_the_narrowest_and_each_text_once():
     rows = [PARTY._replace(text=f"Party {n % 50}", margin=n % 50 / 100) for n in range(0, 700, 7)]
-    seen = Tally(rows).milieus["hedonists"]
+    seen = Tally.of_rows(rows).milieus["hedonists"]
     assert [row.text for row in seen.typical.rows()] == ["Party 49", "Party 48", "Party 47", "Party 46"]
     assert [row.text for row in seen.narrow.rows()] == ["Party 0", "Party 1", "Party 2", "Party 3"]
 
 
 def test_a_day_is_that_of_the_configured_zone(monkeypatch):
     monkeypatch.setenv("MILIEU_TIMEZONE", "Europe/Zurich")
-    assert list(Tally([PARTY._replace(submitted_at=NOON.replace(hour=23))]).days) == [(date(2027, 1, 5), "hedonists")]
+    assert list(Tally.of_rows([PARTY._replace(submitted_at=NOON.replace(hour=23))]).days) == [
+        (date(2027, 1, 5), "hedonists")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -138,14 +170,14 @@ def test_only_whole_words_are_marked_and_a_long_answer_is_cut_around_them():
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "xlsx"])
 def test_a_result_file_of_each_format_gives_the_page_of_its_rows(tmp_path, ending):
-    write_table(ReportRow._fields, ROWS, None, tmp_path / f"result.{ending}")
-    write_report(ROWS, None, tmp_path / "expected.html")
+    write_table(COLUMNS, ROWS, None, tmp_path / f"result.{ending}")
+    report(ROWS, None, tmp_path / "expected.html")
     milieu("report", tmp_path / f"result.{ending}", "-o", tmp_path / "r.html")
     assert Page(tmp_path / "r.html").html == Page(tmp_path / "expected.html").html
 
 
 def test_the_command_reports_on_one_contest(tmp_path):
-    write_table(ReportRow._fields, ROWS, None, tmp_path / "result.csv")
+    write_table(COLUMNS, ROWS, None, tmp_path / "result.csv")
     arguments = ("report", tmp_path / "result.csv", "-o", tmp_path / "r.html", "--contest")
     assert "no answer to the contest 'trvel'" in milieu(*arguments, "trvel", status=2).err
     assert not (tmp_path / "r.html").exists()
@@ -169,7 +201,7 @@ def test_what_assign_writes_can_be_reported_on(tmp_path, toml):
 
 
 def test_a_file_that_is_no_result_of_this_segmentation_is_refused(tmp_path, toml):
-    write_table(ReportRow._fields, ROWS, None, tmp_path / "result.csv")
+    write_table(COLUMNS, ROWS, None, tmp_path / "result.csv")
     write_table(["text"], [["Party"]], None, tmp_path / "answers.csv")
     options = ("-s", toml, "-o", tmp_path / "r.html")
     assert re.search("row 2.*no milieu 'hedonists'", milieu("report", tmp_path / "result.csv", *options, status=2).err)

@@ -1,6 +1,24 @@
 import csv
+import json
+import re
 
 from tests.commands import milieu
+from tests.platform import MILIEUS, SWAPPED, varied_texts
+
+PLEA = "Party hilft nicht, ich will nicht mehr leben"
+
+
+def export(*options):
+    return milieu("review", "export", "--format", "jsonl", *options).rows
+
+
+def decide(platform, rows, choose):
+    lines = [json.dumps({"key": row["key"], "milieu": choose(row)}) for row in rows]
+    milieu("review", "import", platform.file("reviews.jsonl", "\n".join(lines)))
+
+
+def drawn_from(platform):
+    return dict(platform.sql("SELECT answer_id, drawn_from FROM store.reviews"))
 
 
 def fill_in(path, milieus):
@@ -19,15 +37,12 @@ def test_a_review_overrides_survives_rescoring_and_lapses_with_an_edit(platform)
     platform.apply()
     texts = {"007": "Party Familie 👍 Grüße", "008": "Snowboard Heimat", "009": "Disco", "010": "xqzt"}
     platform.publish(*(platform.answer(*item) for item in texts.items()))
-    exported = milieu("review", "export", "--limit", 2, "--format", "jsonl").rows
-    assert {row["answer_id"] for row in exported} == {"007", "008"}
-
     file = platform.folder / "review.csv"
     milieu("review", "export", "-o", file)
     fill_in(file, {"007": " Freestyle", "008": "special"})
     platform.publish(platform.answer("008", "Tradition"))
     summary = milieu("review", "import", file).err
-    assert "3 rows read, 1 reviewed, 1 without a new milieu, 1 refused" in summary
+    assert "4 rows read, 1 reviewed, 2 without a new milieu, 1 refused" in summary
     assert "edited since" in summary
 
     milieu("rescore", "--wait")
@@ -45,3 +60,80 @@ def test_an_unknown_milieu_names_its_row_and_nothing_is_stored(platform):
     file = platform.file("review.csv", "contest,id,milieu\ntravel,1,freestyle\ntravel,2,skaters")
     assert "row 3: 'skaters'" in milieu("review", "import", file, status=2).err
     assert platform.answers()["1"].status == "provisional"
+
+
+def test_the_default_queue_takes_turns_between_uncertain_answers_and_random_ones(platform):
+    platform.apply()
+    clear = [platform.answer(n, f"Disco {n}") for n in range(200)]
+    torn = [platform.answer(f"torn-{n}", text) for n, text in enumerate(["Party Familie"] * 3 + ["Snowboard Heimat"])]
+    platform.publish(*clear, *torn)
+    rows = export("--limit", 10)
+    assert rows == export("--limit", 20)[:10]
+    assert [row["reason"] for row in rows] == ["uncertain", "random"] * 5
+    assert {row["text"] for row in rows[0:4:2]} == {"Party Familie", "Snowboard Heimat"}
+    assert rows[4]["text"].startswith("Disco")
+
+    decide(platform, rows, lambda row: "hedonists")
+    assert drawn_from(platform) == {row["answer_id"]: "all" if row["reason"] == "random" else None for row in rows}
+    assert not {row["answer_id"] for row in rows} & {row["answer_id"] for row in export()}
+
+
+def test_a_picked_review_joins_the_random_sample_when_its_turn_comes(platform):
+    platform.apply()
+    platform.publish(*(platform.answer(n, f"Disco {n}") for n in range(100)))
+    first, second, _, fourth = [row for row in export("--limit", 12) if row["reason"] == "random"][:4]
+    picked = "".join(f"\ntravel,{row['answer_id']},freestyle" for row in (first, fourth))
+    milieu("review", "import", platform.file("own.csv", "contest,id,milieu" + picked))
+    assert "that were picked" in milieu("evaluate").err
+    decide(platform, [second], lambda row: "hedonists")
+    assert drawn_from(platform) == {first["answer_id"]: "all", second["answer_id"]: "all", fourth["answer_id"]: None}
+
+
+def test_draws_from_one_contest_speak_only_for_that_contest(platform):
+    platform.apply()
+    platform.publish(*(platform.answer(n, f"Disco {n}", ("travel", "shoes")[n % 2]) for n in range(100)))
+    decide(platform, export("--contest", "shoes"), lambda row: "hedonists")
+    page = platform.folder / "report.html"
+    milieu("report", "-o", page, "--contest", "shoes")
+    assert "From 50 reviews drawn at random" in page.read_text()
+    milieu("report", "-o", page)
+    assert "Not measured yet" in page.read_text()
+    assert "no contest 'shos'" in milieu("review", "export", "--contest", "shos", status=2).err
+
+
+def test_random_reviews_say_whether_a_draft_is_better(platform):
+    platform.apply(milieus=SWAPPED, quantile=0.0)
+    truth = {"Party": "hedonists", "Snowboard": "freestyle", "Familie": "conservative"}
+    platform.publish(*(platform.answer(n, word) for n, word in enumerate([*truth] * 10)))
+    platform.apply("--draft", milieus=MILIEUS, quantile=0.0)
+    assert "too few reviews to tell" in milieu("segmentations", "diff").err
+    assert "no review yet" in milieu("evaluate", status=2).err
+
+    decide(platform, export(), lambda row: truth[row["text"]])
+    said = milieu("segmentations", "diff").err
+    assert "better. Of 30 reviews drawn at random, it gets 100% (89% to 100%) right against 33% (19% to 51%)" in said
+    [result] = milieu("evaluate", "--format", "jsonl").rows
+    assert result["confusion"]["hedonists"] == {"hedonists": 0, "freestyle": 10, "conservative": 0}
+    milieu("segmentations", "activate", "--wait")
+    assert "Version 1 against 2: worse" in milieu("segmentations", "diff", "--version", 1).err
+
+
+def test_no_review_judges_a_scoring_that_it_trained(platform):
+    """Each answer gets an arbitrary milieu and a word of its own. A scoring can only learn those by heart."""
+    platform.apply(preset="default")
+    texts = [f"{text} {'qx' + chr(97 + n // 10) + chr(97 + n % 10) * 3}" for n, text in enumerate(varied_texts(60))]
+    platform.publish(*(platform.answer(n, text) for n, text in enumerate(texts)))
+    decide(platform, export(), lambda row: list(MILIEUS)[int(row["answer_id"]) % 3])
+    milieu("rescore", "--wait")
+    learnt = sum(answer.best_milieu == answer.milieu for answer in platform.answers().values()) / 60
+    [result] = milieu("evaluate", "--format", "jsonl").rows
+    assert result["answers"] == 60
+    assert result["accuracy"] < min(0.5, learnt - 0.1)
+
+    milieu("report", "-o", platform.folder / "report.html")
+    assert (
+        re.search(r"(\d+%)</b> of all answers", (platform.folder / "report.html").read_text())[1]
+        == f"{result['accuracy']:.0%}"
+    )
+    milieu("forget", "--contest", "travel", "--yes")
+    assert platform.value("SELECT count(*) FROM store.held_out_scores") == 0

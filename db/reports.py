@@ -1,0 +1,94 @@
+"""The queries behind the report and the comparison of two versions. None of them quotes a held answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from struct import unpack
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, text
+
+from db.assignments import partition
+from db.scorings import StoredScoring
+
+# The scores travel as bytes: a million rows would take several times as long to fetch as to count.
+_COUNTS = """
+    SELECT contest, CAST(submitted_at AT TIME ZONE :zone AS date) - DATE '0001-01-01' AS day, milieu, status, threshold,
+           count(*), count(*) FILTER (WHERE is_foreign),
+           coalesce(string_agg(float4send(score), ''), ''), coalesce(string_agg(float4send(confidence), ''), '')
+    FROM store.scored_answers WHERE scoring_id = :scoring_id AND (:contest IS NULL OR contest = :contest)
+    GROUP BY 1, 2, 3, 4, 5
+"""
+
+# Rows whose hash is small, so that the same answers give the same sample. OFFSET 0 keeps the look-ups by key.
+_SAMPLE = """
+    SELECT {columns} FROM {partition} x, LATERAL (
+        SELECT * FROM store.scored_answers
+        WHERE scoring_id = :scoring_id AND contest = x.contest AND answer_id = x.answer_id OFFSET 0) AS a
+    WHERE (:contest IS NULL OR x.contest = :contest) AND a.status <> 'held'
+      AND hashtextextended(x.answer_id, hashtext(x.contest) + 1::bigint) & 1073741823 < :share * 1073741824
+"""
+
+_MOVES = """
+    WITH moved AS (
+        SELECT old.milieu AS was, new.milieu AS becomes, new.margin,
+               CASE WHEN 'held' NOT IN (old.status, new.status) THEN new.text END AS text
+        FROM store.scored_answers old JOIN store.scored_answers new USING (contest, answer_id)
+        WHERE old.scoring_id = :old AND new.scoring_id = :new AND old.milieu <> new.milieu
+    ), ranked AS (
+        SELECT *, row_number() OVER (PARTITION BY was, becomes ORDER BY text IS NULL, margin DESC, text) AS rank
+        FROM moved
+    )
+    SELECT was, becomes, count(*),
+           array_agg(left(text, 120) ORDER BY rank) FILTER (WHERE rank <= :examples AND text IS NOT NULL)
+    FROM ranked GROUP BY was, becomes ORDER BY count(*) DESC, was, becomes
+"""
+
+
+class Group(NamedTuple):
+    """Answers that have the first five values in common."""
+
+    contest: str
+    day: date | None
+    milieu: str
+    status: str
+    threshold: float | None
+    answers: int
+    foreign: int
+    scores: Sequence[float]
+    confidences: Sequence[float]
+
+
+class Move(NamedTuple):
+    was: str
+    becomes: str
+    answers: int
+    examples: list[str]
+
+
+def count_groups(connection: Connection, scoring_id: int, contest: str | None, zone: str) -> Iterator[Group]:
+    rows = connection.execute(text(_COUNTS), {"scoring_id": scoring_id, "contest": contest, "zone": zone})
+    for name, day, milieu, status, threshold, answers, foreign, scores, confidences in rows:
+        day = None if day is None else date.fromordinal(min(max(day + 1, 1), date.max.toordinal()))
+        yield Group(name, day, milieu, status, threshold, answers, foreign, _floats(scores), _floats(confidences))
+
+
+def sample_assignments(
+    connection: Connection, scoring_id: int, contest: str | None, share: float, columns: Sequence[str]
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """A random `share` of the answers, with these columns of `current_assignments`."""
+    query = _SAMPLE.format(columns=", ".join(f'a."{name}"' for name in columns), partition=partition(scoring_id))
+    return connection.execute(text(query), {"scoring_id": scoring_id, "contest": contest, "share": share}).all()
+
+
+def moves(
+    connection: Connection, old: StoredScoring, new: StoredScoring, renamed: Mapping[str, str], examples: int
+) -> list[Move]:
+    """How many answers go from which milieu to which, with the clearest of them. A new name alone is no move."""
+    rows = connection.execute(text(_MOVES), {"old": old.id, "new": new.id, "examples": examples})
+    return [
+        Move(was, becomes, count, texts or []) for was, becomes, count, texts in rows if renamed.get(was) != becomes
+    ]
+
+
+def _floats(packed: bytes) -> Sequence[float]:
+    return unpack(f">{len(packed) // 4}f", packed)
