@@ -15,8 +15,9 @@ import psutil
 from sqlalchemy import text
 
 from benchmarks.timing import load_answers
+from db.presence import present
 from migrations import upgrade
-from tasks.queue.presence import Pool, present
+from tasks.queue.broker import Pool
 from tasks.settings import Settings
 from worker.local.servers import LocalServers, local_servers
 from worker.processes.worker import child_environment, module_command
@@ -88,9 +89,13 @@ class Rig:
         command = module_command("worker", "worker", "--concurrency", str(concurrency))
         with ExitStack() as stack:
             workers = [stack.enter_context(self.process(*command)) for _ in range(count)]
-            wait_until(lambda: all(present(self.service.redis)[pool] >= count for pool in Pool))
+            wait_until(lambda: self._running_workers() >= count)
             time.sleep(3)
             yield workers
+
+    def _running_workers(self) -> int:
+        with self.service.database.transaction() as connection:
+            return min(present(connection)[pool] for pool in Pool)
 
     def latencies(self, rate: float, going_on: Callable[[], bool]) -> np.ndarray:
         """Publish at `rate`, and return the seconds from XADD until a query of the view shows the answer.

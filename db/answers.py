@@ -132,10 +132,10 @@ def plan_ranges(connection: Connection, patterns: list[str], first: int, end: in
 
 def read_range(
     connection: Connection, patterns: list[str], changed: ChangeRange
-) -> Sequence[Row[str, str, int, str | None]]:
-    """Contest, id, revision and text of the answers in a range, withdrawn ones too, in key order."""
+) -> Sequence[Row[str, str, int, str | None, str | None]]:
+    """Contest, id, revision, text and member of the answers in a range, withdrawn ones too, in key order."""
     return connection.execute(
-        select(Answer.contest, Answer.answer_id, Answer.revision, Answer.text)
+        select(Answer.contest, Answer.answer_id, Answer.revision, Answer.text, Answer.member)
         .where(Answer.change >= changed.first, Answer.change < changed.end, Answer.contest.like(func.any(patterns)))
         .order_by(Answer.contest, Answer.answer_id)
     ).all()

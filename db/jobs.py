@@ -3,16 +3,23 @@
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import timedelta
+from typing import Any
 from uuid import UUID, uuid4
 
 from sqlalchemy import Connection, case, delete, exists, func, select, update
 from sqlalchemy.orm import aliased
 
+from db import locks
 from db.errors import LeaseLostError
-from db.models import Job, JobKind, JobState
+from db.models import Job, JobKind, JobState, Scoring
 
 IS_OPEN = Job.state.in_([JobState.QUEUED, JobState.RUNNING])
-_CLAIMABLE = select(Job.id).where(IS_OPEN, Job.due_at <= func.now(), ~exists().where(aliased(Job).parent_id == Job.id))
+_CLAIMABLE = select(Job.id).where(
+    IS_OPEN,
+    Job.due_at <= func.now(),
+    ~exists().where(aliased(Job).parent_id == Job.id),
+    ~exists().where(Scoring.id == Job.scoring_id, Scoring.obsolete),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +62,7 @@ def claim(connection: Connection, duration: timedelta, avoided_scorings: Collect
             lease=uuid4(),
             due_at=func.now() + duration,
             attempts=Job.attempts + case((abandoned, 1), else_=0),
+            tried_since=func.coalesce(Job.tried_since, func.now()),
             started_at=func.coalesce(Job.started_at, func.now()),
         )
         .returning(*(getattr(Job, field.name) for field in fields(LeasedJob)))
@@ -83,6 +91,11 @@ def release(connection: Connection, job: LeasedJob, delay: timedelta = timedelta
     update_leased(connection, job, state=JobState.QUEUED, lease=None, due_at=func.now() + delay, **values)
 
 
+def end_step(connection: Connection, job: LeasedJob, **values: Any) -> None:
+    """Record progress, and queue the job for its next step."""
+    release(connection, job, attempts=0, error=None, tried_since=None, **values)
+
+
 def finish(connection: Connection, job: LeasedJob, **values: object) -> None:
     update_leased(
         connection, job, state=JobState.DONE, lease=None, error=None, finished_at=func.clock_timestamp(), **values
@@ -99,5 +112,7 @@ def fail(connection: Connection, job: LeasedJob, error: str) -> None:
 
 def abort(connection: Connection, job_ids: Collection[int], state: JobState, error: str | None = None) -> None:
     ended = {"state": state, "lease": None, "error": error, "finished_at": func.now()}
-    connection.execute(update(Job).where(Job.id.in_(job_ids), IS_OPEN).values(ended))
-    connection.execute(delete(Job).where(Job.parent_id.in_(job_ids)))
+    aborted = update(Job).where(Job.id.in_(job_ids), IS_OPEN).values(ended).returning(Job.kind, Job.scoring_id)
+    if unwanted := [id_ for kind, id_ in connection.execute(aborted) if kind == JobKind.RESCORING and id_]:
+        connection.execute(delete(Job).where(Job.kind == JobKind.CHUNK, Job.scoring_id.in_(unwanted)))
+        locks.begin_epoch(connection)  # Intake stops writing to these scorings.

@@ -1,9 +1,13 @@
 """What the commands `list`, `diff` and `status` show."""
 
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection, Row, text
 
+from db.assignments import partition
+from db.scorings import StoredScoring
 from db.views import Rows
 
 _VERSIONS = """
@@ -42,6 +46,31 @@ _COUNTS = """
            (SELECT count(*) FROM store.triggers WHERE delivery = 'failed') AS failed_triggers
 """
 
+# A job without an error may only be long. Pruning waits for analysts' queries, which holds up no answer.
+# A chore counts only while it is still being tried.
+_STALLED = """
+    SELECT coalesce('alignment ' || translation_id, 'rescoring-' || coalesce(parent_id, id)) AS work,
+           now() - min(tried_since) AS duration, coalesce(max(error), 'still running') AS cause,
+           max(error) IS NOT NULL AS is_failing
+    FROM store.jobs WHERE state IN ('queued', 'running') AND tried_since < now() - :limit GROUP BY 1
+    UNION ALL
+    SELECT chore, now() - tried_since, 'the worker''s log says why', chore <> 'pruning'
+    FROM store.turns WHERE tried_since < now() - :limit AND due_at > now() - interval '1 minute'
+    ORDER BY is_failing DESC, duration DESC LIMIT 5
+"""
+
+_HELD_AND_FOREIGN = """
+    SELECT count(*) FILTER (WHERE held AND r.milieu IS NULL), count(*) FILTER (WHERE is_foreign)
+    FROM {partition} x LEFT JOIN store.reviews r
+        ON (r.contest, r.answer_id, r.revision, r.segmentation) = (x.contest, x.answer_id, x.revision, :segmentation)
+    WHERE held OR is_foreign
+"""
+
+_LAST_FAILURE = """
+    SELECT error FROM store.jobs WHERE kind = 'rescoring' AND version_id = :version_id AND state IN ('done', 'failed')
+    ORDER BY id DESC LIMIT 1
+"""
+
 
 def versions(connection: Connection) -> Rows:
     return connection.execute(text(_VERSIONS))
@@ -53,3 +82,20 @@ def campaigns(connection: Connection) -> Rows:
 
 def counts(connection: Connection) -> Row[*tuple[Any, ...]]:
     return connection.execute(text(_COUNTS)).one()
+
+
+def stalled(connection: Connection, limit: timedelta) -> Sequence[Row[*tuple[Any, ...]]]:
+    """The jobs and chores that have been tried for longer than `limit` without finishing a step."""
+    return connection.execute(text(_STALLED), {"limit": limit}).all()
+
+
+def held_and_foreign(connection: Connection, scoring: StoredScoring) -> Row[int, int]:
+    """How many answers are held, and how many are in French or Italian."""
+    query = text(_HELD_AND_FOREIGN.format(partition=partition(scoring.id)))
+    return connection.execute(query, {"segmentation": scoring.version.segmentation}).one()
+
+
+def last_failure(connection: Connection, scoring: StoredScoring) -> str | None:
+    """Why the last re-scoring of this version failed, if it did."""
+    error: str | None = connection.scalar(text(_LAST_FAILURE), {"version_id": scoring.version.id})
+    return error

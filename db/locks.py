@@ -48,5 +48,5 @@ def close_gate(connection: Connection, timeout: str = "1s") -> int:
 
 
 def begin_epoch(connection: Connection) -> None:
-    """Make batches that were read earlier fail at the gate, and start again. The gate must be closed."""
+    """Make batches that were read earlier, and have not passed the gate yet, start again."""
     connection.execute(update(State).values(epoch=text("epoch + 1")))

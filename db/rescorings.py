@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select
+from sqlalchemy import Connection, Row, delete, insert, select
 
 from db import jobs, locks
-from db.answers import ChangeRange, count_answers
-from db.models import Contest, Erasure, Job, JobKind, JobState, Scoring, Version
-from db.reviews import read_examples, review_digest
+from db.answers import ChangeRange
+from db.models import Job, JobKind, JobState, Version
 from db.scorings import StoredScoring, active_scorings, complete_scoring, require_active
 from db.versions import StoredVersion, choose_segmentation, find_version, read_version, renaming, store_version
 
-REFIT_GROWTH = 1.2
 KEPT_JOBS = 20
 
 
@@ -41,24 +39,13 @@ def rescore(connection: Connection, segmentation: str | None) -> list[Build]:
     names = [] if segmentation else list(active_scorings(connection))
     builds = []
     for name in names or [choose_segmentation(connection, segmentation)]:
-        switching = [job for job in _open_jobs(connection, name) if job.switches]
+        switching = [job for job in open_jobs(connection, name) if job.switches]
         version = (
             read_version(connection, switching[0].version_id) if switching else require_active(connection, name).version
         )
         jobs.abort(connection, [job.id for job in switching], JobState.SUPERSEDED)
-        builds.append(Build(version, True, _queue(connection, version, switches=True)))
+        builds.append(Build(version, True, queue(connection, version, switches=True)))
     return builds
-
-
-def rescore_outdated(connection: Connection, release: str) -> list[int]:
-    """Queue a re-scoring for each active scoring that is out of date. Doing so twice queues nothing more."""
-    locks.take(connection, locks.Lock.SEGMENTATIONS)
-    return [
-        _queue(connection, scoring.version, switches=True, vectors_hash=scoring.vectors_hash)
-        for segmentation, scoring in active_scorings(connection).items()
-        if not any(job.switches for job in _open_jobs(connection, segmentation))
-        and _is_outdated(connection, scoring, release)
-    ]
 
 
 def _request_build(connection: Connection, version: StoredVersion, vectors: str | None, switches: bool) -> int | None:
@@ -66,23 +53,23 @@ def _request_build(connection: Connection, version: StoredVersion, vectors: str 
     active = active_scorings(connection).get(version.segmentation)
     if active is not None:
         renaming(connection, active.version, version)  # Raises if a milieu that is in use would vanish.
-    open_jobs = _open_jobs(connection, version.segmentation)
-    for job in open_jobs:
+    under_way = open_jobs(connection, version.segmentation)
+    for job in under_way:
         same_vectors = None in (vectors, job.vectors_hash) or vectors == job.vectors_hash
         if job.version_id == version.id and same_vectors and (job.switches or not switches):
             return int(job.id)
-    outdated = [job.id for job in open_jobs if job.version_id == version.id or (switches and job.switches)]
+    outdated = [job.id for job in under_way if job.version_id == version.id or (switches and job.switches)]
     jobs.abort(connection, outdated, JobState.SUPERSEDED)
 
     scoring = complete_scoring(connection, version)
     if scoring is None or vectors not in (None, scoring.vectors_hash):
-        return _queue(connection, version, switches=switches, vectors_hash=vectors)
-    if scoring == active or not switches:
+        return queue(connection, version, switches=switches, vectors_hash=vectors)
+    if scoring.active or not switches:
         return None
-    return _queue(connection, version, switches=True, vectors_hash=scoring.vectors_hash, scoring_id=scoring.id)
+    return queue(connection, version, switches=True, vectors_hash=scoring.vectors_hash, scoring_id=scoring.id)
 
 
-def _open_jobs(connection: Connection, segmentation: str) -> Sequence[Row[*tuple[Any, ...]]]:
+def open_jobs(connection: Connection, segmentation: str) -> Sequence[Row[*tuple[Any, ...]]]:
     return connection.execute(
         select(Job.id, Job.version_id, Job.switches, Job.vectors_hash)
         .join(Version)
@@ -90,7 +77,7 @@ def _open_jobs(connection: Connection, segmentation: str) -> Sequence[Row[*tuple
     ).all()
 
 
-def _queue(connection: Connection, version: StoredVersion, **values: object) -> int:
+def queue(connection: Connection, version: StoredVersion, **values: object) -> int:
     old = (
         select(Job.id)
         .join(Version)
@@ -108,29 +95,5 @@ def queue_chunks(
 ) -> None:
     chunk = {"kind": JobKind.CHUNK, "parent_id": parent_id, "version_id": scoring.version.id, "scoring_id": scoring.id}
     rows = [chunk | {"first_change": first, "end_change": end, "size": size} for first, end, size in ranges]
-    connection.execute(insert(Job), rows)
-
-
-def _is_outdated(connection: Connection, scoring: StoredScoring, release: str) -> bool:
-    patterns = scoring.version.contest_patterns
-    made = connection.execute(
-        select(
-            Scoring.release,
-            Scoring.learns,
-            Scoring.fitted_answers,
-            Scoring.fitted_reviews,
-            exists().where(Job.scoring_id == scoring.id, Job.kind == JobKind.CHUNK, ~jobs.IS_OPEN).label("has_gaps"),
-            exists().where(Erasure.erased_at > Scoring.fitted_at).label("erased"),
-            exists()
-            .where(Contest.question_changed_at > Scoring.fitted_at, Contest.name.like(func.any(patterns)))
-            .label("question_changed"),
-        ).where(Scoring.id == scoring.id)
-    ).one()
-    if made.release != release or made.has_gaps:
-        return True
-    return bool(made.learns) and (
-        made.erased
-        or made.question_changed
-        or count_answers(connection, patterns) >= max(1, REFIT_GROWTH * made.fitted_answers)
-        or review_digest(read_examples(connection, scoring.version)) != made.fitted_reviews
-    )
+    if rows:
+        connection.execute(insert(Job), rows)

@@ -1,7 +1,8 @@
 """Scorings: creating them, switching between them, and dropping those that nothing needs."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
+from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, text, update
 
@@ -9,7 +10,7 @@ from db import locks
 from db.assignments import create_partition, drop_partition
 from db.errors import RefusedError
 from db.jobs import IS_OPEN
-from db.models import Job, JobKind, Scoring, ScoringState
+from db.models import Answer, Job, JobKind, Scoring, ScoringState
 from db.thresholds import mark_stale
 from db.versions import StoredVersion, read_version
 
@@ -23,6 +24,10 @@ class StoredScoring:
     vectors_hash: str
     scored_below: int
     quantile: float | None
+    release: str
+    first_fit_size: int | None
+    obsolete: bool
+    active: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +38,8 @@ class NewScoring:
     learns: bool
     fitted: bytes | None
     fitted_answers: int
+    fitted_below: int
+    first_fit_size: int | None
     fitted_reviews: str
     fitted_at: datetime
     quantile: float | None
@@ -40,21 +47,10 @@ class NewScoring:
 
 
 def _read(connection: Connection, *conditions: ColumnElement[bool]) -> list[StoredScoring]:
-    rows = connection.execute(
-        select(Scoring.id, Scoring.version_id, Scoring.vectors_hash, Scoring.scored_below, Scoring.quantile)
-        .where(*conditions)
-        .order_by(Scoring.id)
-    ).all()
-    return [
-        StoredScoring(
-            id=id_,
-            version=read_version(connection, version_id),
-            vectors_hash=vectors,
-            scored_below=below,
-            quantile=quantile,
-        )
-        for id_, version_id, vectors, below, quantile in rows
-    ]
+    plain = [getattr(Scoring, field.name) for field in fields(StoredScoring) if hasattr(Scoring, field.name)]
+    query = select(*plain, Scoring.version_id, (Scoring.state == ScoringState.ACTIVE).label("active"))
+    rows = [row._asdict() for row in connection.execute(query.where(*conditions).order_by(Scoring.id))]
+    return [StoredScoring(version=read_version(connection, row.pop("version_id")), **row) for row in rows]
 
 
 def read_scoring(connection: Connection, scoring_id: int) -> StoredScoring:
@@ -72,6 +68,29 @@ def active_scorings(connection: Connection) -> dict[str, StoredScoring]:
     }
 
 
+def scorings_to_write(connection: Connection) -> list[StoredScoring]:
+    """The scorings for which intake scores: the active ones, and those being built."""
+    being_built = select(Job.scoring_id).where(Job.kind == JobKind.RESCORING, IS_OPEN)
+    return _read(connection, (Scoring.state == ScoringState.ACTIVE) | Scoring.id.in_(being_built))
+
+
+def awaits_fit(connection: Connection, scoring: StoredScoring) -> bool:
+    """Whether the scoring is about to be replaced by a first fit or an upgrade. Nothing may be triggered from it."""
+    if scoring.obsolete or scoring.first_fit_size is None:
+        return scoring.obsolete
+    covered = select(Answer.contest).where(
+        Answer.text.is_not(None), Answer.contest.like(func.any(scoring.version.contest_patterns))
+    )
+    return connection.scalar(covered.offset(scoring.first_fit_size - 1).limit(1)) is not None
+
+
+def switch_cause(old: StoredScoring, new: StoredScoring) -> Literal["upgrade", "rescoring", "refit"]:
+    """A refit changes only what was learnt from the answers; a re-scoring, the keywords, settings or vectors."""
+    if old.version.id == new.version.id and (old.obsolete or old.release != new.release):
+        return "upgrade"
+    return "refit" if (old.version.id, old.vectors_hash) == (new.version.id, new.vectors_hash) else "rescoring"
+
+
 def require_active(connection: Connection, segmentation: str) -> StoredScoring:
     scoring = active_scorings(connection).get(segmentation)
     if scoring is None:
@@ -80,8 +99,10 @@ def require_active(connection: Connection, segmentation: str) -> StoredScoring:
 
 
 def complete_scoring(connection: Connection, version: StoredVersion) -> StoredScoring | None:
-    """The version's latest scoring that was built to its end."""
-    scorings = _read(connection, Scoring.version_id == version.id, Scoring.state != ScoringState.BUILDING)
+    """The version's latest scoring that was built to its end, and can still be loaded."""
+    scorings = _read(
+        connection, Scoring.version_id == version.id, Scoring.state != ScoringState.BUILDING, ~Scoring.obsolete
+    )
     return scorings[-1] if scorings else None
 
 
@@ -98,9 +119,14 @@ def create_scoring(connection: Connection, version: StoredVersion, scoring: NewS
     return scoring_id
 
 
-def mark_ready(connection: Connection, scoring_id: int, scored_below: int) -> None:
-    ready = {"state": ScoringState.READY, "scored_below": scored_below, "used_at": func.now()}
-    connection.execute(update(Scoring).where(Scoring.id == scoring_id).values(ready))
+def set_aside(connection: Connection, scoring: StoredScoring, end_change: int) -> None:
+    """Keep a scoring that intake no longer writes to, for a later activation. The gate must be closed."""
+    gaps = delete(Job).where(Job.kind == JobKind.CHUNK, Job.scoring_id == scoring.id).returning(Job.first_change)
+    scored_below = min([end_change, *filter(None, connection.scalars(gaps))])
+    state = ScoringState.BUILDING if scoring.obsolete else ScoringState.READY  # An obsolete one is pruned.
+    this = update(Scoring).where(Scoring.id == scoring.id)
+    connection.execute(this.values(state=state, scored_below=scored_below, used_at=func.now()))
+    locks.begin_epoch(connection)
 
 
 def record_shares(connection: Connection, scoring: StoredScoring) -> None:
@@ -115,8 +141,7 @@ def record_shares(connection: Connection, scoring: StoredScoring) -> None:
 def switch(connection: Connection, old: StoredScoring | None, new: StoredScoring, end_change: int) -> None:
     """Make `new` the active scoring. The gate must be closed, and `new` must have scored every change."""
     if old is not None:
-        gaps = delete(Job).where(Job.kind == JobKind.CHUNK, Job.scoring_id == old.id).returning(Job.first_change)
-        mark_ready(connection, old.id, min([end_change, *filter(None, connection.scalars(gaps))]))
+        set_aside(connection, old, end_change)
     connection.execute(update(Scoring).where(Scoring.id == new.id).values(state=ScoringState.ACTIVE))
     locks.begin_epoch(connection)
     mark_stale(connection)

@@ -10,13 +10,12 @@ from typing import Any
 
 from celery import Celery
 
-from db import rescorings
-from tasks import chores, webhooks
+from tasks import chores, refitting, webhooks
+from tasks.errors import describe, is_outage
 from tasks.intake import Intake
 from tasks.jobs import JobRunner
 from tasks.queue.consumer import TASK_DURATION
-from tasks.rescoring import RELEASE
-from tasks.service import Service, describe, is_outage
+from tasks.service import Service
 from tasks.settings import read_settings
 from tasks.translations import TranslationIntake
 
@@ -70,7 +69,7 @@ def _task(function: Callable[..., None]) -> Any:
         except Exception as error:
             details = {"task": function.__name__, "cause": describe(error)}
             if is_outage(error):
-                log.warning("a server did not answer; the work waits", extra=details)
+                log.warning("a server is not available; the work waits", extra=details)
             else:
                 log.exception("a task failed; the work waits", extra=details)
             time.sleep(PAUSE_IN_OUTAGE)
@@ -106,7 +105,5 @@ def deliver_webhooks(campaign: str) -> None:
 
 
 @_task
-def rescore_outdated() -> None:
-    with service().database.transaction() as connection:
-        queued = rescorings.rescore_outdated(connection, RELEASE)
-    log.info("looked for outdated scorings", extra={"jobs": queued})
+def refit() -> None:
+    refitting.refit_if_due(service())

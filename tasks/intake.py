@@ -15,7 +15,7 @@ from db.answers import AnswerKey, ChangeRange, IncomingAnswer, Question
 from db.assignments import store_assignments
 from db.erasure import erasures_since
 from db.rescorings import queue_chunks
-from db.scorings import StoredScoring, active_scorings
+from db.scorings import StoredScoring, scorings_to_write
 from db.thresholds import mark_stale
 from tasks import metrics
 from tasks.queue.consumer import Consumer, Refusal
@@ -31,8 +31,8 @@ class Intake(Consumer):
         super().__init__(service, service.answers, service.settings.batch_size)
         self._zone = service.settings.timezone
         self._scorers = Scorers(service.database)
-        self._active: list[tuple[StoredScoring, Segmentation]] = []
-        self._active_at = -1
+        self._scorings: list[tuple[StoredScoring, Segmentation]] = []
+        self._scorings_epoch = -1
         self._in_use = threading.Lock()
 
     def work(self) -> None:
@@ -46,15 +46,15 @@ class Intake(Consumer):
 
     def prepare(self) -> None:
         super().prepare()
-        if self._active_at != self.epoch:
+        if self._scorings_epoch != self.epoch:
             with self.database.transaction() as connection:
-                scorings = active_scorings(connection).values()
+                scorings = scorings_to_write(connection)
             self._scorers.keep_only(scorings)
             for scoring in scorings:
                 with suppress(VectorsError):
                     self._scorers.get(scoring)
-            self._active = [(each, Segmentation.model_validate(each.version.definition)) for each in scorings]
-            self._active_at = self.epoch
+            self._scorings = [(each, Segmentation.model_validate(each.version.definition)) for each in scorings]
+            self._scorings_epoch = self.epoch
 
     def store(self, messages: Sequence[Message]) -> None:
         """Score one batch from the queue and store it."""
@@ -80,7 +80,7 @@ class Intake(Consumer):
         metrics.LAG.observe(time.time() - oldest.timestamp())
         metrics.BATCH_TIME.observe(time.perf_counter() - started)
         for scoring, result in scored:
-            if result is not None:
+            if result is not None and scoring.active:
                 _count(scoring.version.segmentation, result, answers)
 
     def _parse(self, messages: Sequence[Message]) -> tuple[list[AnswerMessage], list[Refusal]]:
@@ -98,7 +98,7 @@ class Intake(Consumer):
         """For each scoring that covers some of the answers, their scores, or None if this worker cannot score."""
         contests = {contest for contest, _ in answers}
         scored: list[tuple[StoredScoring, Scored | None]] = []
-        for scoring, segmentation in self._active:
+        for scoring, segmentation in self._scorings:
             covered = set(filter(segmentation.covers, contests))
             if keys := [key for key in answers if key[0] in covered]:
                 try:

@@ -12,9 +12,10 @@ from db import jobs
 from db.errors import LeaseLostError, OvertakenError, RefusedError
 from db.jobs import LeasedJob
 from db.models import JobKind
+from tasks.errors import describe, is_outage
 from tasks.rescoring import Rescoring
 from tasks.scorers import Scorers, VectorsError
-from tasks.service import Service, describe, is_outage
+from tasks.service import Service
 from tasks.translations import align
 from textsim import InputError
 

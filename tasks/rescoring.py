@@ -1,4 +1,7 @@
-"""Building a scoring beside the active one, in chunks, and switching to it."""
+"""Building a scoring beside the active one, and switching to it.
+
+Intake scores new answers for both, and chunks score the older ones. So the switch has nothing left to score.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -20,13 +23,12 @@ from tasks.crossvalidation import held_out_scores
 from tasks.scorers import Scorers, load_assigner, score
 from tasks.thresholds import compute_thresholds
 from textsim import Assigner
+from textsim.assignment import MIN_ANSWERS_TO_FIT
 
 log = logging.getLogger(__name__)
 
 RELEASE = installed_version("milieu-worker")
 CHUNK_SIZE = 5000
-MAX_REMAINDER = 2000  # The most answers that are scored in the step that switches.
-CATCH_UP_ROUNDS = 5
 
 
 class Rescoring:
@@ -47,20 +49,16 @@ class Rescoring:
                 mark_stale(connection, {assignment["contest"] for assignment in assignments})
 
     def advance(self, job: LeasedJob) -> None:
-        """Take the next step: fit, hand out the answers that changed since the last step, or conclude."""
+        """Take the next step: fit, hand out the chunks, or, once those are done, conclude."""
         if job.scoring_id is None:
             self._fit(job)
             return
         with self._database.transaction() as connection:
             scoring = scorings.read_scoring(connection, job.scoring_id)
-        ranges, end = self._changed_since(scoring.version, max(job.end_change, scoring.scored_below))
-        size = sum(changed.size for changed in ranges)
-        if size > MAX_REMAINDER:
-            with self._database.transaction() as connection:
-                jobs.release(connection, job, end_change=end, size=job.size + size, attempts=0, error=None)
-                queue_chunks(connection, scoring, ranges, job.id)
+        if job.end_change:
+            self._conclude(job, scoring)
         else:
-            self._conclude(job, scoring, ranges, end)
+            self._hand_out(job, scoring)
 
     def _fit(self, job: LeasedJob) -> None:
         with self._database.transaction() as connection:
@@ -71,15 +69,15 @@ class Rescoring:
             examples = [e._replace(milieu=names.get(e.milieu, e.milieu)) for e in read_examples(connection, version)]
             questions = question_texts(read_questions(connection))
         assigner = load_assigner(version, job.vectors_hash)
-        ranges, _ = self._changed_since(version, 0)
+        ranges, end = self._changed_since(version, 0)
         count = 0
 
-        def answers() -> Iterator[tuple[str, str]]:
+        def answers() -> Iterator[tuple[str, str, str | None]]:
             nonlocal count
             for changed in ranges:
                 with self._database.transaction() as connection:
                     rows = read_range(connection, version.contest_patterns, changed)
-                present = [(contest, text) for contest, _, _, text in rows if text is not None]
+                present = [(contest, text, member) for contest, _, _, text, member in rows if text is not None]
                 count += len(present)
                 yield from present
 
@@ -92,6 +90,8 @@ class Rescoring:
             learns=assigner.learns,
             fitted=fitted,
             fitted_answers=count,
+            fitted_below=end,
+            first_fit_size=MIN_ANSWERS_TO_FIT if assigner.learns and count < MIN_ANSWERS_TO_FIT else None,
             fitted_reviews=review_digest(examples),
             fitted_at=fitted_at,
             quantile=assigner.segmentation.quota,
@@ -101,62 +101,59 @@ class Rescoring:
             locks.take(connection, locks.Lock.SEGMENTATIONS)
             scoring_id = scorings.create_scoring(connection, version, scoring)
             store_held_out(connection, scoring_id, held_out)
-            jobs.release(connection, job, scoring_id=scoring_id, attempts=0)
+            jobs.end_step(connection, job, scoring_id=scoring_id)
 
-    def _conclude(self, job: LeasedJob, scoring: StoredScoring, ranges: list[ChangeRange], end: int) -> None:
-        """In one transaction: the remaining answers, the thresholds and, unless this is a draft, the switch."""
-        self._load(scoring)
+    def _hand_out(self, job: LeasedJob, scoring: StoredScoring) -> None:
+        self._load(scoring)  # If no worker can, the job fails here, before anything waits for it.
+        ranges, end = self._changed_since(scoring.version, scoring.scored_below, new_epoch=True)
+        with self._database.transaction() as connection:
+            jobs.end_step(connection, job, end_change=end, size=sum(changed.size for changed in ranges))
+            queue_chunks(connection, scoring, ranges, job.id)
+
+    def _conclude(self, job: LeasedJob, scoring: StoredScoring) -> None:
+        """In one transaction: the thresholds and, unless this is a draft, the switch."""
         with self._database.transaction() as connection:
             update_statistics(connection)
         with self._database.transaction() as connection:
             locks.take(connection, locks.Lock.SEGMENTATIONS)  # Keeps erasures out, too.
             jobs.check(connection, job)
-            size = job.size + self._fill(connection, scoring, ranges)
             compute_thresholds(connection, scoring, list(read_questions(connection)))
             if job.switches:
-                size += self._switch(connection, scoring, end)
+                self._switch(connection, scoring)
             else:
-                scorings.mark_ready(connection, scoring.id, end)
-            jobs.finish(connection, job, size=size)
-        log.info("built a scoring", extra={"scoring_id": scoring.id, "answers": size, "active": job.switches})
+                scorings.set_aside(connection, scoring, locks.close_gate(connection))
+            jobs.finish(connection, job)
+        log.info("built a scoring", extra={"scoring_id": scoring.id, "answers": job.size, "active": job.switches})
 
-    def _switch(self, connection: Connection, scoring: StoredScoring, first: int) -> int:
+    def _switch(self, connection: Connection, scoring: StoredScoring) -> None:
         locks.take(connection, locks.Lock.TRIGGERS)
         old = scorings.active_scorings(connection).get(scoring.version.segmentation)
-        for newcomers in campaigns.carry_over(connection, old, scoring) if old else ():
-            campaigns.hold_back(connection, newcomers)
+        if old and scorings.switch_cause(old, scoring) != "refit":
+            for newcomers in campaigns.carry_over(connection, old, scoring):
+                campaigns.hold_back(connection, newcomers)
         scorings.record_shares(connection, scoring)
-
-        size = 0
-        for _ in range(CATCH_UP_ROUNDS):
-            ranges, first = self._changed_since(scoring.version, first)
-            size += (caught_up := self._fill(connection, scoring, ranges))
-            if caught_up <= MAX_REMAINDER:
-                break
-        end = locks.close_gate(connection)
-        size += self._fill(
-            connection, scoring, plan_ranges(connection, scoring.version.contest_patterns, first, end, CHUNK_SIZE)
-        )
+        end = locks.close_gate(connection, timeout="5s")  # Longer than usual, since a retry repeats all of the above.
         scorings.switch(connection, old, scoring, end)
-        return size
 
-    def _changed_since(self, version: StoredVersion, first: int) -> tuple[list[ChangeRange], int]:
-        """The answers that changed from number `first` on, and the number at which later changes begin."""
+    def _changed_since(
+        self, version: StoredVersion, first: int, new_epoch: bool = False
+    ) -> tuple[list[ChangeRange], int]:
+        """The answers that changed from number `first` on, and the number at which later changes begin.
+
+        With `new_epoch`, intake scores all those later changes for the scorings that are being built.
+        """
         with self._database.transaction() as connection:
             end = locks.close_gate(connection)
+            if new_epoch:
+                locks.begin_epoch(connection)
         with self._database.transaction() as connection:
             return plan_ranges(connection, version.contest_patterns, first, end, CHUNK_SIZE), end
-
-    def _fill(self, connection: Connection, scoring: StoredScoring, ranges: list[ChangeRange]) -> int:
-        for changed in ranges:
-            store_assignments(connection, scoring.id, self._score(scoring, changed))
-        return sum(changed.size for changed in ranges)
 
     def _score(self, scoring: StoredScoring, changed: ChangeRange) -> list[NewAssignment]:
         assigner = self._load(scoring)
         with self._database.transaction() as connection:
             rows = read_range(connection, scoring.version.contest_patterns, changed)
-            revisions = {(contest, answer_id): revision for contest, answer_id, revision, _ in rows}
+            revisions = {(contest, answer_id): revision for contest, answer_id, revision, *_ in rows}
             questions = question_texts(read_questions(connection, {contest for contest, _ in revisions}))
         return score(assigner, list(revisions), (row[3] for row in rows), questions).assignments(revisions)
 

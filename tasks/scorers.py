@@ -80,6 +80,8 @@ class Scorers:
         self._failed: dict[int, tuple[float, VectorsError]] = {}
 
     def get(self, scoring: StoredScoring) -> Assigner:
+        if scoring.obsolete:
+            raise VectorsError("an earlier release made this scoring")
         if scoring.id in self.unavailable():
             raise VectorsError(*self._failed[scoring.id][1].args)
         if scoring.id not in self._loaded:

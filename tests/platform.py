@@ -91,7 +91,7 @@ class Platform:
             for scoring_id in connection.scalars(text("SELECT id FROM store.scorings")).all():
                 drop_partition(connection, scoring_id)
             for table in reversed(Base.metadata.sorted_tables):
-                if table.name != "state":
+                if table.name not in ("state", "presence"):
                     connection.execute(table.delete())
 
     def sql(self, query, **parameters):

@@ -53,6 +53,6 @@ def acknowledge_first():
 def slow_chunks():
     from tasks import rescoring
 
-    rescoring.CHUNK_SIZE = rescoring.MAX_REMAINDER = 100
+    rescoring.CHUNK_SIZE = 100
     score = rescoring.score
     rescoring.score = lambda *arguments: (time.sleep(0.2), score(*arguments))[1]

@@ -20,6 +20,7 @@ from db.models.campaigns import Trigger as Trigger
 from db.models.jobs import Job as Job
 from db.models.jobs import JobKind as JobKind
 from db.models.jobs import JobState as JobState
+from db.models.jobs import Presence as Presence
 from db.models.jobs import State as State
 from db.models.jobs import Turn as Turn
 from db.models.members import Erasure as Erasure

@@ -45,12 +45,23 @@ class Turn(Base):
     __tablename__ = "turns"
     chore: Mapped[Key]
     due_at: Mapped[datetime]
+    tried_since: Mapped[datetime | None]  # The first of the turns that were taken and not ended.
+
+
+class Presence(Base):
+    """When a process of the service was last heard of."""
+
+    __tablename__ = "presence"
+    __table_args__ = ({"prefixes": ["UNLOGGED"]},)
+    part: Mapped[Key]
+    process: Mapped[Key]
+    seen_at: Mapped[Now]
 
 
 class Job(Base):
     """Leased work: an alignment, a re-scoring, or a chunk of answers to score.
 
-    A chunk without a parent holds answers that intake could not score for an active scoring.
+    A chunk without a parent holds answers that intake could not score.
     """
 
     __tablename__ = "jobs"
@@ -70,6 +81,7 @@ class Job(Base):
     lease: Mapped[UUID | None]
     due_at: Mapped[Now]  # For a running job, when its lease ends.
     attempts: Mapped[Count]
+    tried_since: Mapped[datetime | None]  # When its current step was first tried.
     error: Mapped[str | None]
     created_at: Mapped[Now]
     started_at: Mapped[datetime | None]

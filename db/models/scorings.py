@@ -47,12 +47,15 @@ class Scoring(Base):
     learns: Mapped[bool]
     fitted: Mapped[bytes | None]
     fitted_answers: Mapped[Big]
+    fitted_below: Mapped[Big]  # It was fitted on the changes below this number.
+    first_fit_size: Mapped[int | None]  # If it had too few answers to fit on, the number that it needs.
     fitted_reviews: Mapped[str]  # A digest.
     fitted_at: Mapped[datetime]
     quantile: Mapped[float | None]  # Either each contest's threshold is this quantile of its scores,
     threshold: Mapped[Real | None]  # or all contests have this one.
     # What is above never changes. What follows says where the scoring stands.
     state: Mapped[str]
+    obsolete: Mapped[bool] = mapped_column(server_default="false")  # From an earlier release; it cannot be loaded.
     scored_below: Mapped[Big]  # While not active, it holds every change below this number.
     used_at: Mapped[Now]
 

@@ -1,33 +1,33 @@
-"""How Celery uses Redis."""
+"""Celery's broker. A pool wakes only itself, so its messages stay in its process and no server can refuse them."""
 
-import ssl
+from enum import StrEnum
 
 from celery import Celery
-
-from tasks.settings import Settings
-
-KEY_PREFIX = "milieu:celery:"
-RESCORE_OUTDATED = "milieu.rescore_outdated"
+from kombu.transport import memory
 
 
-def configure(app: Celery, settings: Settings) -> None:
-    assert settings.redis_url
+class Pool(StrEnum):
+    """A worker's three Celery pools, each with the queue of its name."""
+
+    INTAKE = "intake"  # Processes that score answers.
+    JOBS = "jobs"  # Processes at lower priority that re-score and align.
+    UPKEEP = "upkeep"  # Threads that wait for Postgres or a webhook.
+
+
+class Transport(memory.Transport):
+    """Makes Celery run its event loop. Without it, pool processes share one lock, which a killed one never frees."""
+
+    implements = memory.Transport.implements.extend(asynchronous=True)
+
+
+def configure(app: Celery) -> None:
     app.conf.update(
-        broker_url=settings.redis_url.replace("unix://", "redis+socket://", 1).replace("?db=", "?virtual_host=", 1),
-        broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if settings.redis_url.startswith("rediss:") else False,
-        broker_connection_max_retries=None,
-        broker_connection_retry_on_startup=True,
-        broker_transport_options={
-            "global_keyprefix": KEY_PREFIX,
-            "socket_timeout": 30,
-            "socket_connect_timeout": 5,
-            "socket_keepalive": True,
-            "ack_emulation": False,  # A lost wake-up is sent again by the watcher; there is nothing to restore.
-        },
+        broker_url="memory://",
+        broker_transport=f"{__name__}:{Transport.__name__}",
         task_ignore_result=True,
-        timezone=settings.timezone.key,
         worker_cancel_long_running_tasks_on_connection_loss=True,  # Only silences a warning.
         worker_enable_remote_control=False,
-        worker_prefetch_multiplier=1,
+        worker_lost_wait=0.5,  # Seconds until a killed process counts as free again. No result is worth waiting for.
+        worker_prefetch_multiplier=0,  # No limit: the watcher sends only what the pool has room for.
         worker_proc_alive_timeout=60,
     )

@@ -1,14 +1,19 @@
-"""A Redis stream. An entry is deleted when it is acknowledged, so the stream's length is the backlog."""
+"""A Redis stream. An entry is deleted when it is acknowledged, so the stream's length is the backlog.
+
+A full Redis refuses most writes, and every transaction. Consuming uses only commands that it still serves.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
-from redis import Redis, ResponseError
+from redis import OutOfMemoryError, Redis, ResponseError
 
 GROUP = "milieu"
 _CONSUMER = "worker"  # Entries are taken over by their own idle time, so all workers can share a name.
+_CREATE_GROUP_WHEN_FULL = """#!lua flags=allow-oom
+return redis.call('XGROUP', 'CREATE', KEYS[1], ARGV[1], '0', 'MKSTREAM')"""
 
 Fields = Mapping[str, str] | Mapping[bytes, bytes]
 
@@ -16,6 +21,11 @@ Fields = Mapping[str, str] | Mapping[bytes, bytes]
 class Message(NamedTuple):
     id: bytes
     fields: dict[bytes, bytes]
+
+
+class Abandoned(NamedTuple):
+    id: bytes
+    deliveries: int  # Those that ended in a crash or a stall; `hand_back` does not count.
 
 
 def locate(message_id: bytes) -> tuple[datetime, int]:
@@ -42,27 +52,37 @@ class Stream:
 
     def wait_for_work(self, wait: timedelta) -> bool:
         """Whether there is a message that no worker has, or that one has had for too long. Takes nothing."""
+        self.require_primary()
         last_delivered = self._group()["last-delivered-id"]
         return bool(
             self.abandoned(1) or self._redis.xread({self.name: last_delivered}, count=1, block=_milliseconds(wait))
         )
 
+    def require_primary(self) -> None:
+        """Raise on a replica, which would serve reads for ever. Writes nothing."""
+        self._redis.xack(self.name, GROUP, "0-0")
+
     def read(self, count: int, wait: timedelta) -> list[Message]:
         reply = self._redis.xreadgroup(GROUP, _CONSUMER, {self.name: ">"}, count, _milliseconds(wait) or None)
         return [Message(*entry) for entry in reply[0][1]] if reply else []
 
-    def abandoned(self, count: int) -> list[bytes]:
+    def abandoned(self, count: int) -> list[Abandoned]:
         pending = self._redis.xpending_range(self.name, GROUP, "-", "+", count, idle=self._takeover)
-        return [entry["message_id"] for entry in pending]
+        return [Abandoned(entry["message_id"], entry["times_delivered"]) for entry in pending]
 
-    def take_over(self, message_id: bytes) -> Message | None:
-        """None if another process was faster."""
-        claimed = self._redis.xclaim(self.name, GROUP, _CONSUMER, self._takeover, [message_id])
-        return Message(*claimed[0]) if claimed else None
+    def take_over(self, ids: Sequence[bytes]) -> list[Message]:
+        """Leaves out the messages for which another process was faster."""
+        return [Message(*entry) for entry in self._redis.xclaim(self.name, GROUP, _CONSUMER, self._takeover, list(ids))]
+
+    def hand_back(self, messages: Sequence[Message], deliveries: int) -> None:
+        """Let any process take these over at once, and reset their count of deliveries."""
+        ids = [message.id for message in messages]
+        self._redis.xclaim(self.name, GROUP, _CONSUMER, 0, ids, self._takeover, retrycount=deliveries, justid=True)
 
     def acknowledge(self, messages: Sequence[Message]) -> None:
+        # Deleted first: if only that happens, the next takeover clears what is still pending.
         ids = [message.id for message in messages]
-        self._redis.pipeline().xack(self.name, GROUP, *ids).xdel(self.name, *ids).execute()
+        self._redis.pipeline(transaction=False).xdel(self.name, *ids).xack(self.name, GROUP, *ids).execute()
 
     def backlog(self) -> tuple[int, timedelta]:
         """How many messages are not stored yet, and the age of the oldest."""
@@ -89,8 +109,14 @@ class Stream:
             if group["name"] == GROUP.encode():
                 return dict(group)
         try:
-            self._redis.xgroup_create(self.name, GROUP, id="0", mkstream=True)
+            self._create_group()
         except ResponseError as error:
             if "BUSYGROUP" not in str(error):
                 raise
         return self._group()
+
+    def _create_group(self) -> None:
+        try:
+            self._redis.xgroup_create(self.name, GROUP, id="0", mkstream=True)
+        except OutOfMemoryError:  # Publishers filled Redis before any worker ran.
+            self._redis.eval(_CREATE_GROUP_WHEN_FULL, 1, self.name, GROUP)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from db import rescorings
+from db import refits
 from tasks.rescoring import RELEASE
 from tests.commands import milieu
 from tests.platform import MILIEUS, SWAPPED, eventually, running, varied_texts
@@ -24,8 +24,8 @@ def states():
 
 def outdated(platform, release=RELEASE):
     with platform.service.database.rehearsal() as connection:
-        queued = rescorings.rescore_outdated(connection, release)
-        assert rescorings.rescore_outdated(connection, release) == []
+        queued = refits.rescore_outdated(connection, release)
+        assert refits.rescore_outdated(connection, release) == []
     return bool(queued)
 
 
@@ -123,11 +123,9 @@ def test_storage_does_not_grow_with_rescorings_or_versions(platform):
 def test_only_what_is_out_of_date_is_rescored_on_schedule(platform):
     fill(platform, 100)
     platform.apply(preset="default")
-    fill(platform, 19, first=100)
     assert not outdated(platform)
     assert outdated(platform, release="99")
     changes = [
-        lambda: fill(platform, 1, first=200),
         lambda: milieu("review", "import", platform.file("r.csv", "contest,id,milieu\ncontest-0,0,freestyle")),
         lambda: platform.publish(platform.answer(0, "Anders", "contest-0")),
         lambda: platform.publish(platform.answer(0, "Anders", "contest-0", question="Warum?")),
@@ -139,29 +137,22 @@ def test_only_what_is_out_of_date_is_rescored_on_schedule(platform):
         milieu("rescore", "--wait")
         assert not outdated(platform)
     platform.apply(preset="paper")
-    fill(platform, 100, first=300)
+    milieu("forget", "--member", "m6")
     assert not outdated(platform)
 
 
 def test_two_schedulers_start_one_rescoring(platform):
-    platform.apply(preset="default")
-    fill(platform, 10)
-    # The schedulers' clocks are moved to just before the hour of the default schedule.
-    start = datetime.now(platform.service.settings.timezone).replace(hour=2, minute=59, second=57)
-    (platform.folder / "sitecustomize.py").write_text(
-        "import datetime, time, celery\n"
-        "started = []\n"
-        "def now(app):\n"
-        "    started.append(time.time())\n"
-        f"    return datetime.datetime.fromtimestamp({start.timestamp()} + started[-1] - started[0], app.timezone)\n"
-        "celery.Celery.now = now\n"
-    )
-    options = {"environment": {"PYTHONPATH": str(platform.folder)}}
-    ticks = platform.log.read_text().count("looked for outdated")
-    with running(platform.service, "scheduler", **options), running(platform.service, "scheduler", **options):
-        eventually(lambda: platform.log.read_text().count("looked for outdated") == ticks + 2)
+    platform.apply()
+    platform.sql("UPDATE store.scorings SET release = '0.0.1'")
+    options = {"environment": {"MILIEU_RESCORE_CRON": "* * * * * *"}}  # With a sixth field, every second.
+    logs = [platform.folder / name for name in "ab"]
+    with (
+        running(platform.service, "scheduler", log=logs[0], **options),
+        running(platform.service, "scheduler", log=logs[1], **options),
+    ):
+        eventually(lambda: all("looked for outdated" in log.read_text() for log in logs))
     eventually(lambda: platform.column("SELECT status FROM job_status") == ["done", "done"])
-    assert platform.value("SELECT fitted_answers FROM store.scorings WHERE state = 'active'") == 10
+    assert platform.value("SELECT release FROM store.scorings WHERE state = 'active'") == RELEASE
 
 
 def test_a_failed_job_says_why_and_leaves_the_active_scoring_alone(platform):

@@ -58,13 +58,14 @@ def migrate() -> None:
 
 def worker(concurrency: Concurrency = None) -> None:
     """Run a worker: it scores answers, re-scores, aligns and fires campaigns."""
+    from tasks.queue.client import check_server
     from worker.processes.children import stop_requests, supervise
     from worker.processes.logs import log_as_json
     from worker.processes.worker import running_pools
     from worker.service.connect import connect
 
     with connect() as service:
-        service.redis.ping()
+        check_server(service.redis)
     service.database.engine.dispose()
     log_as_json("worker", service.settings.log_level)
     stop_requested = stop_requests()
@@ -81,20 +82,18 @@ def scheduler() -> None:
 
     stop_requested = stop_requests()
     with connect() as service:
-        service.redis.ping()
-    service.database.engine.dispose()
-    log_as_json("scheduler", service.settings.log_level)
-    run_scheduler(service, stop_requested)
+        log_as_json("scheduler", service.settings.log_level)
+        run_scheduler(service, stop_requested)
 
 
 def status(format: Format = None, output: Output = None) -> None:
     """Show the backlog, workers, scorings, jobs and rejects. Exit status 1 means unhealthy."""
     from worker.files.writing import write_table
+    from worker.processes.health import Check, count_held_and_foreign, examine
     from worker.service.connect import connect
-    from worker.service.health import Check, examine
 
     with connect() as service:
-        findings = examine(service)
+        findings = [*examine(service), *count_held_and_foreign(service)]
     write_table(Check._fields, findings, format, output)
     if any(finding.state == "unhealthy" for finding in findings):
         raise typer.Exit(1)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 
 from migrations import upgrade
+from tasks.queue.client import check_server
 from tasks.service import Service
 from tasks.settings import Settings
 from worker.local.servers import local_servers
 from worker.processes.children import Child, stop
-from worker.processes.scheduler import make_scheduler
+from worker.processes.scheduler import next_run
 from worker.processes.worker import child_environment, module_command, running_pools
 
 
@@ -21,8 +23,8 @@ def whole_service(settings: Settings, concurrency: int | None = None) -> Iterato
         else:
             servers = stack.enter_context(local_servers(settings))
             service, children = servers.service, [servers.postgres, servers.redis]
-        make_scheduler(service)  # A bad cron expression is reported here, not by a child that keeps dying.
-        service.redis.ping()
+        next_run(settings, datetime.now(UTC))  # A bad cron line is reported here, not by a child that keeps dying.
+        check_server(service.redis)
         with service.database.transaction() as connection:
             upgrade(connection)
         children += stack.enter_context(running_pools(service, concurrency))

@@ -16,6 +16,7 @@ from typing import Any
 log = logging.getLogger(__name__)
 
 CHECK_INTERVAL = timedelta(milliseconds=500)
+LONGEST_BACK_OFF = timedelta(seconds=30)  # A child that has run for this long counts as having started well.
 _PR_SET_PDEATHSIG = 1
 
 
@@ -28,6 +29,9 @@ class Child:
     orphan_signal: signal.Signals = signal.SIGKILL
     grace: timedelta = timedelta(seconds=25)
     process: subprocess.Popen[bytes] = field(init=False)
+    _started_at: float = field(init=False)
+    _back_off: float = field(init=False, default=0)
+    _restart_at: float | None = field(init=False, default=None)
 
     def start(self) -> None:
         """Linux signals the child when the calling thread ends, so call this from the main thread."""
@@ -35,6 +39,19 @@ class Child:
         self.process = subprocess.Popen(
             self.command, stdin=subprocess.DEVNULL, process_group=0, preexec_fn=self._tie_to_parent(), **self.options
         )
+        self._started_at, self._restart_at = time.monotonic(), None
+
+    def restart_if_ended(self) -> None:
+        """At once the first time; while it keeps dying early, after a pause that doubles."""
+        if (status := self.process.poll()) is None:
+            return
+        now, longest = time.monotonic(), LONGEST_BACK_OFF.total_seconds()
+        if self._restart_at is None:
+            pause = self._back_off if now - self._started_at < longest else 0
+            self._restart_at, self._back_off = now + pause, min(max(1, 2 * pause), longest)
+            log.error("a process ended; starting it again", extra={"child": self.name, "status": status, "in": pause})
+        if now >= self._restart_at:
+            self.start()
 
     def _tie_to_parent(self) -> Callable[[], object] | None:
         if sys.platform != "linux":
@@ -66,7 +83,5 @@ def stop_requests() -> threading.Event:
 def supervise(children: Sequence[Child], stop_requested: threading.Event) -> None:
     while not stop_requested.is_set():
         for child in children:
-            if (status := child.process.poll()) is not None:
-                log.error("a process ended; starting it again", extra={"child": child.name, "status": status})
-                child.start()
+            child.restart_if_ended()
         time.sleep(CHECK_INTERVAL.total_seconds())

@@ -7,9 +7,11 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from redis import RedisError
+from sqlalchemy.exc import SQLAlchemyError
 
 from tasks.service import Service
 from textsim import InputError
+from worker.processes.health import Check, examine
 
 
 class _Backlog(Collector):
@@ -29,10 +31,26 @@ class _Backlog(Collector):
         yield from (length, age)
 
 
+class _Health(Collector):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        try:
+            checks = [*examine(self._service), Check("servers", "ok", "")]
+        except (RedisError, SQLAlchemyError, InputError):
+            checks = [Check("servers", "unhealthy", "")]
+        health = GaugeMetricFamily("milieu_health", "0 for ok, 1 for a warning, 2 for unhealthy", labels=["check"])
+        for check in checks:
+            health.add_metric([check.check], ("ok", "warning", "unhealthy").index(check.state))
+        yield health
+
+
 def serve_metrics(service: Service, folder: str) -> None:
     registry = CollectorRegistry()
     MultiProcessCollector(registry, folder)  # type: ignore[no-untyped-call]
     registry.register(_Backlog(service))
+    registry.register(_Health(service))
     port = service.settings.metrics_port or 0
     try:
         start_http_server(port, service.settings.metrics_host, registry)

@@ -6,7 +6,7 @@ import re
 import traceback
 from datetime import UTC, datetime
 
-from tasks.service import describe
+from tasks.errors import describe
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "data"}  # Celery puts a task's arguments into `data`.
 _CREDENTIALS = re.compile(r"(?<=://)[^\s/@]*@")

@@ -9,11 +9,11 @@ from contextlib import suppress
 import billiard.util
 from celery import signals
 from celery.exceptions import SecurityWarning
-from redis import RedisError
+from sqlalchemy.exc import SQLAlchemyError
 
+from db import presence
 from tasks import app as tasks
-from tasks.queue.broker import configure
-from tasks.queue.presence import Pool, leave
+from tasks.queue.broker import Pool, configure
 from tasks.queue.watcher import watcher_for
 from worker.processes.logs import log_as_json
 
@@ -29,7 +29,7 @@ def run_pool(pool: Pool, size: int) -> None:
     service = tasks.service()
     log_as_json(pool, service.settings.log_level)
     signals.setup_logging.connect(_keep_our_logging)
-    configure(tasks.app, service.settings)
+    configure(tasks.app)
     tasks.app.steps["consumer"].add(watcher_for(pool))
 
     def after_fork(**_: object) -> None:
@@ -53,8 +53,8 @@ def run_pool(pool: Pool, size: int) -> None:
         redirect_stdouts=False,
         quiet=True,
     ).start()
-    with suppress(RedisError):
-        leave(service.redis, pool)
+    with suppress(SQLAlchemyError), service.database.transaction() as connection:
+        presence.leave(connection, pool)
 
 
 if __name__ == "__main__":

@@ -1,48 +1,44 @@
-"""The scheduler: Celery beat, which asks for the scheduled re-scoring. A second one only asks twice."""
+"""The scheduler, which has outdated scorings rebuilt. Requests are settled in Postgres, so a second does no harm."""
 
 import logging
 import threading
-import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
-from celery import Celery
-from celery.beat import Scheduler
-from celery.schedules import ParseException, crontab
-from redis import RedisError
+from cronsim import CronSim, CronSimError
+from sqlalchemy.exc import SQLAlchemyError
 
-from tasks.queue.broker import RESCORE_OUTDATED, configure
-from tasks.queue.presence import SCHEDULER, Pool, announce, leave
+from db import presence, refits
+from tasks.errors import describe
+from tasks.rescoring import RELEASE
 from tasks.service import Service
+from tasks.settings import Settings
 from textsim import InputError
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 1.0
 
-
-def make_scheduler(service: Service) -> Scheduler:
-    app = Celery("milieu")
-    configure(app, service.settings)
+def next_run(settings: Settings, after: datetime) -> datetime:
     try:
-        minute, hour, day, month, weekday = service.settings.rescore_cron.split()
-        schedule = crontab(minute, hour, day_of_month=day, month_of_year=month, day_of_week=weekday, app=app)
-        schedule.remaining_estimate(app.now())
-    except (ValueError, ParseException, RuntimeError):
+        return next(CronSim(settings.rescore_cron, after.astimezone(settings.timezone)))
+    except (CronSimError, StopIteration):
         raise InputError("MILIEU_RESCORE_CRON must be a cron expression of five fields, such as '0 3 * * *'") from None
-    app.conf.beat_schedule = {
-        "rescore": {"task": RESCORE_OUTDATED, "schedule": schedule, "options": {"queue": Pool.UPKEEP.value}}
-    }
-    return Scheduler(app)
 
 
 def run_scheduler(service: Service, stop_requested: threading.Event) -> None:
-    scheduler = make_scheduler(service)
-    log.info("the scheduler has started", extra={"cron": service.settings.rescore_cron})
+    due = next_run(service.settings, datetime.now(UTC))
+    log.info("the scheduler has started", extra={"cron": service.settings.rescore_cron, "next_run": due})
     while not stop_requested.is_set():
-        # While Redis is down there is no tick, so a run that falls into an outage happens after it.
-        with suppress(RedisError):
-            announce(service.redis, SCHEDULER)
-            scheduler.tick()
-        time.sleep(TICK_SECONDS)
-    with suppress(RedisError):
-        leave(service.redis, SCHEDULER)
+        try:
+            with service.database.transaction() as connection:
+                presence.announce(connection, presence.SCHEDULER)
+            if (now := datetime.now(UTC)) >= due:
+                with service.database.transaction() as connection:
+                    queued = refits.rescore_outdated(connection, RELEASE)
+                log.info("looked for outdated scorings", extra={"jobs": queued})
+                due = next_run(service.settings, now)  # Only now, so that a run that meets an outage is made up for.
+        except SQLAlchemyError as error:
+            log.warning("cannot schedule", extra={"cause": describe(error)})
+        stop_requested.wait(presence.INTERVAL.total_seconds())
+    with suppress(SQLAlchemyError), service.database.transaction() as connection:
+        presence.leave(connection, presence.SCHEDULER)

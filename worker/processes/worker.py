@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from tempfile import TemporaryDirectory
 
-from tasks.queue.presence import Pool
+from tasks.queue.broker import Pool
 from tasks.service import Service
 from tasks.settings import Settings
 from worker.processes.children import Child, stop

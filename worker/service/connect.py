@@ -43,6 +43,8 @@ def server_errors_explained() -> Iterator[None]:
     except DBAPIError as error:
         cause = " ".join(str(error.orig).strip().splitlines()[0].split())
         hint = "" if getattr(error.orig, "pgcode", None) else "; check MILIEU_DATABASE_URL and the server"
+        if cause.startswith(("permission denied for schema public", "permission denied for database")):
+            hint = "; the user must own the database, or be granted CREATE on it and on its schema public"
         raise InputError(f"PostgreSQL: {cause}{hint}") from None
     except RedisError as error:
         raise InputError(f"Redis: {str(error).rstrip('.')}; check MILIEU_REDIS_URL and the server") from None

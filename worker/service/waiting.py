@@ -6,8 +6,9 @@ from itertools import repeat
 
 from db.errors import RefusedError
 from db.models import JobKind, JobState
+from db.presence import present
 from db.views import read_job
-from tasks.queue.presence import Pool, present
+from tasks.queue.broker import Pool
 from tasks.service import Service
 from worker.progress import note, track
 
@@ -15,7 +16,8 @@ POLL_SECONDS = 0.2
 
 
 def has_workers(service: Service) -> bool:
-    return present(service.redis)[Pool.JOBS] > 0
+    with service.database.transaction() as connection:
+        return present(connection)[Pool.JOBS] > 0
 
 
 def warn_if_no_worker(service: Service) -> None:
