@@ -67,7 +67,6 @@ class Example(NamedTuple):
     contest: str
     text: str
     milieu: str
-    at_random: bool
 
 
 class NewReview(TypedDict):
@@ -112,7 +111,7 @@ def delete_review(connection: Connection, segmentation: str, key: AnswerKey, mil
 def read_reviews(connection: Connection, version: StoredVersion) -> dict[tuple[str, str, int], Example]:
     """By contest, answer id and revision."""
     query = text("""
-        SELECT contest, answer_id, revision, text, milieu, drawn_from IS NOT NULL
+        SELECT contest, answer_id, revision, text, milieu
         FROM store.reviews JOIN store.answers USING (contest, answer_id, revision)
         WHERE segmentation = :segmentation AND contest LIKE ANY (:patterns) ORDER BY contest, answer_id
     """)

@@ -66,7 +66,7 @@ def cross_validate(
 def out_of_fold(
     assigner: Assigner,
     answers: Sequence[tuple[str, str, str | None]],
-    examples: Sequence[tuple[str, str, str, bool]],
+    examples: Sequence[tuple[str, str, str]],
     questions: Mapping[str, str],
 ) -> list[tuple[int, float]]:
     """Each example's best milieu, as a number, and its score, from a fit that has seen no label of its text.
