@@ -37,7 +37,7 @@ def results(texts: list[str], count: int, milieus: list[str]) -> Iterator[Report
 
 
 def read(path: Path, id_column: str | None = None) -> int:
-    return sum(1 for _ in AnswerFile(path, id_column=id_column, unique_ids=True))
+    return sum(1 for _ in AnswerFile(path, id_column=id_column, strict=True))
 
 
 def parse_csv(path: Path) -> int:

@@ -1,10 +1,13 @@
 """Reading the views, and running a user's own SQL."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import tzinfo
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, Row, Select, column, select, table, text
+import psycopg2
+from sqlalchemy import Connection, CursorResult, Row, Select, column, func, literal_column, select, table, text
 from sqlalchemy.exc import DBAPIError
 
 from db.errors import RefusedError
@@ -31,21 +34,106 @@ _OPEN_QUERY = text("""
 _FETCH = text("FETCH 5000 FROM query")
 _NO_PLAIN_QUERY = ("42P11", "25006")  # SQLSTATE: invalid cursor definition, read-only transaction.
 
+_COLUMN_TYPES = text("""
+    SELECT attname, typname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+    WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
+""")
+# By a column's type: its kind, and the expression that prints it.
+_PRINTED = {
+    **dict.fromkeys(("text", "varchar", "uuid"), ("text", "{}")),
+    **dict.fromkeys(("_text", "_varchar", "_int4"), ("text", "array_to_string({}, ', ')")),
+    **dict.fromkeys(("int2", "int4", "int8"), ("whole", "{}")),
+    **dict.fromkeys(("float4", "float8", "numeric"), ("fraction", "nullif({}, 'NaN')")),
+    "bool": ("text", "{}::text"),
+    "timestamptz": ("date", "to_json({}) #>> '{{}}'"),
+}
+_LOCAL_TIME = "date_trunc('second', {}::timestamp)"
+_ESCAPES = dict(zip("bfnrtv\\", "\b\f\n\r\t\v\\", strict=True))
+_COPIED_AT_ONCE = 400  # These fit the socket's buffer, so the server goes on while they are written.
+
 Rows = CursorResult[*tuple[Any, ...]]
 
 
 def read_view(connection: Connection, view: str, columns: Sequence[str] = (), **equal: str | None) -> Rows:
     """Stream the rows of a view whose columns equal the given values. None means any value."""
+    present = _column_types(connection, view)
+    return connection.execute(_select(view, present, columns or list(present), equal), execution_options=_STREAMED)
+
+
+class ViewCopy:
+    """The rows of `read_view` as PostgreSQL prints them, by COPY. `kinds` says what each column holds."""
+
+    def __init__(self, connection: Connection, view: str, **equal: str | None) -> None:
+        self._connection, self._view, self._equal = connection, view, equal
+        self._types = _column_types(connection, view)
+        self.kinds = {name: _PRINTED.get(type_name, ("", ""))[0] for name, type_name in self._types.items()}
+        self.is_possible = all(self.kinds.values())
+
+    def run(self, take: Callable[[list[list[str]]], None], local_zone: tzinfo | None) -> None:
+        """Hand over some hundred rows at a time, by column. Dates are ISO 8601, or whole seconds in `local_zone`."""
+        printed = [
+            (_LOCAL_TIME if local_zone and self.kinds[name] == "date" else _PRINTED[type_name][1]).format(f'"{name}"')
+            for name, type_name in self._types.items()
+        ]
+        if local_zone:
+            self._connection.execute(select(func.set_config("timezone", str(local_zone), True)))
+        query = _select(self._view, self._types, printed, self._equal).compile(self._connection)
+        lines = _CopyLines(len(printed), take)
+        cursor: Any = self._connection.connection.cursor()
+        try:
+            cursor.copy_expert(cursor.mogrify(f"COPY ({query}) TO STDOUT (NULL '')", query.params), lines)
+        except BaseException as error:
+            self._connection.invalidate()  # A rollback would wait for the rest of the rows.
+            if isinstance(error, psycopg2.Error):
+                raise DBAPIError(None, None, error) from None
+            raise
+        lines.flush()
+
+
+class _CopyLines:
+    """The file that COPY writes its rows to."""
+
+    def __init__(self, width: int, take: Callable[[list[list[str]]], None]) -> None:
+        self._width, self._take = width, take
+        self._lines: list[bytes] = []
+
+    def write(self, line: bytes) -> None:
+        self._lines.append(line)
+        if len(self._lines) == _COPIED_AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._lines:
+            return
+        block = b"".join(self._lines).replace(b"\n", b"\t").decode()
+        self._lines.clear()
+        cells = block.split("\t")
+        columns = [cells[first : -1 : self._width] for first in range(self._width)]
+        if "\\" in block:
+            columns = [list(map(_unescaped, column)) if "\\" in "".join(column) else column for column in columns]
+        self._take(columns)
+
+
+def _unescaped(cell: str) -> str:
+    return re.sub(r"\\(.)", lambda match: _ESCAPES[match[1]], cell) if "\\" in cell else cell
+
+
+def _column_types(connection: Connection, view: str) -> dict[str, str]:
     if view not in VIEWS:
         raise RefusedError(f"there is no view {view!r}; the views are {', '.join(VIEWS)}")
-    present = connection.execute(text(f"SELECT * FROM public.{view} LIMIT 0")).keys()
-    query: Select[*tuple[Any, ...]] = select(*map(column, columns or present))
+    return {row.attname: row.typname for row in connection.execute(_COLUMN_TYPES, {"view": f"public.{view}"})}
+
+
+def _select(
+    view: str, present: Collection[str], columns: Sequence[str], equal: Mapping[str, str | None]
+) -> Select[*tuple[Any, ...]]:
+    query: Select[*tuple[Any, ...]] = select(*map(literal_column, columns))
     query = query.select_from(table(view, schema="public")).order_by(*map(column, _ORDER.get(view, ())))
     for name, value in equal.items():
         if value is not None and name not in present:
             raise RefusedError(f"{view} has no column {name}; leave that option out")
         query = query if value is None else query.where(column(name) == value)
-    return connection.execute(query, execution_options=_STREAMED)
+    return query
 
 
 def read_job(connection: Connection, job_id: str, kind: str) -> Row[*tuple[Any, ...]] | None:

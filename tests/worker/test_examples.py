@@ -7,7 +7,7 @@ from worker.files.answers import AnswerFile
 
 
 def test_the_example_answers_are_all_usable_and_give_each_contest_a_threshold():
-    file = AnswerFile(FOLDER / "answers.csv", unique_ids=True)
+    file = AnswerFile(FOLDER / "answers.csv", strict=True)
     answers = list(file)
     assert file.refused == []
     assert all(answer.member and answer.question and answer.submitted_at for answer in answers)

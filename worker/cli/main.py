@@ -1,5 +1,6 @@
 """The `milieu` command: its table of commands, and how a mistake is reported."""
 
+import gc
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -126,6 +127,7 @@ def milieu(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Commands make rows in bulk, and collecting after each 700 costs a tenth of their time.
     try:
         app()
     except (InputError, RefusedError) as error:

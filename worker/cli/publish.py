@@ -25,7 +25,7 @@ def publish(
     from worker.service import publishing
     from worker.service.connect import connect
 
-    answers = AnswerFile(file, **reading, unique_ids=True)
+    answers = AnswerFile(file, **reading, strict=True)
     how = publishing.Publication(contest=contest, question=question, replace=replace, live=live)
     with connect() as service:
         note(publishing.publish(service, answers, how))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from worker.cli.options import Format, Output
-from worker.progress import note, track
+from worker.progress import note
 
 
 def sql(
@@ -41,10 +41,8 @@ def export(
     output: Output = None,
 ) -> None:
     """Stream a view to CSV, XLSX or JSON Lines."""
-    from db.views import read_view
-    from worker.files.writing import write_table
     from worker.service.connect import connect
+    from worker.service.exporting import export_view
 
     with connect() as service, service.database.reading() as connection:
-        rows = read_view(connection, view, segmentation=segmentation, contest=contest)
-        write_table(list(rows.keys()), track(rows, "Exporting") if output else rows, format, output)
+        export_view(connection, view, format, output, segmentation=segmentation, contest=contest)

@@ -80,7 +80,7 @@ def _rounded(score: float) -> float | None:
 
 
 def _score_pairs(comparer: "Comparer", path: Path, reading: Reading) -> Result:
-    from worker.files.answers import ID
+    from worker.files.layout import ID
     from worker.files.tables import Table
 
     table = Table(path, (*_FIRST, *_SECOND, *ID), input_format=reading["input_format"], sheet=reading["sheet"])

@@ -1,45 +1,30 @@
-"""A file of contest answers: which column is which, and an id for each answer."""
+"""A file of contest answers: each row checked, with its date and an id."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from datetime import datetime
 from hashlib import blake2b
+from itertools import chain, compress
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textsim import InputError
 from textsim.limits import MAX_ANSWER_CHARACTERS, MAX_ID_CHARACTERS
-from worker.files.dates import DateOrder, configured_zone, parse_date, settle_order
-from worker.files.tables import InputFormat, Refusal, Row, Table
+from worker.files import layout
+from worker.files.dates import DateOrder, configured_zone, is_placeholder, parse_date, settle_order
+from worker.files.kinds import MISSING_VALUES
+from worker.files.tables import Batch, InputFormat, Refusal, Table
+from worker.progress import counted, note
 
-Names = tuple[str, ...]
-
-# If a file has two of a column's names, the one listed first wins.
-TEXT: Names = ("text", "answer", "Antwort", "answer text", "Antworttext", "Freitext", "response", "réponse", "risposta")
-TEXT += ("Beitrag", "comment", "Kommentar")
-ID = ("answer id", "Antwort-ID", "id", "response id", "submission id", "entry id", "respondent id", "Nr", "Nummer")
-MEMBER: Names = ("member", "member id", "Mitglied", "Mitglied-ID", "Mitglieds-ID", "Mitglieder-ID", "Mitgliedsnummer")
-MEMBER += ("Mitgliedsnr", "Mitgliedernummer", "user id", "user", "Benutzer", "Benutzer-ID", "Teilnehmer")
-MEMBER += ("Teilnehmer-ID", "participant", "participant id")
-CONTEST = ("contest", "contest id", "Wettbewerb", "Wettbewerb-ID", "Gewinnspiel")
-QUESTION = ("question", "Frage", "Wettbewerbsfrage")
-DATE: Names = (
-    "submitted at",
-    "submitted",
-    "date submitted",
-    "eingereicht am",
-    "eingereicht",
-    "timestamp",
-    "Zeitstempel",
-)
-DATE += ("recorded date", "end date", "created at", "Zeitpunkt", "date", "Datum")
-
-_MISSING_VALUES = frozenset(("", "-", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None"))
+_NO_DATE = MISSING_VALUES | {"0000-00-00", "0000-00-00 00:00:00"}
 _FORMULA_ERRORS = frozenset(("#NAME?", "#VALUE!", "#WERT!", "#REF!", "#BEZUG!"))
 _DATE_FIX = "write it as 2027-01-31 14:30, or give --date-column ''"
 _rounded_by_spreadsheet = re.compile(r"\d(?:[.,]\d+)?E\+[1-9]\d").fullmatch
+
+Causes = dict[int, str]  # Why rows are refused, by their position in a batch.
 
 
 class AnswerRow(NamedTuple):
@@ -53,12 +38,43 @@ class AnswerRow(NamedTuple):
     cells: dict[str, str]
 
 
+class AnswerBatch(NamedTuple):
+    """The fields of `AnswerRow` as columns."""
+
+    rows: Sequence[int]
+    answer_ids: Sequence[str]
+    texts: Sequence[str]
+    members: Sequence[str | None]
+    contests: Sequence[str | None]
+    questions: Sequence[str | None]
+    dates: Sequence[datetime | None]
+    cells: dict[str, Sequence[str]]
+
+    @classmethod
+    def joined(cls, parts: Sequence["AnswerBatch"]) -> "AnswerBatch":
+        columns: list[Any] = [list(chain(*pieces)) for pieces in zip(*(part[:-1] for part in parts), strict=True)]
+        columns.append({name: list(chain(*(part.cells[name] for part in parts))) for name in parts[0].cells})
+        return cls(*columns)
+
+    def row(self, place: int) -> AnswerRow:
+        """Without its cells."""
+        return AnswerRow._make([*map(itemgetter(place), self[:-1]), {}])
+
+    def only(self, kept: Sequence[object]) -> "AnswerBatch":
+        """The rows for which `kept` is true."""
+        columns: list[Any] = [list(compress(column, kept)) for column in self[:-1]]
+        columns.append({name: list(compress(cells, kept)) for name, cells in self.cells.items()})
+        return AnswerBatch(*columns)
+
+
 class AnswerFile:
     """The answers of a table. They are streamed, and can be iterated more than once.
 
-    A column that is not named is found by its usual names; the name "" says that there is none.
-    `expect` lists further columns that the caller will look for. With `unique_ids`, a row is refused if it
-    gives an earlier row's id to another text and no date says which is the later one.
+    A column that is not named is found by its name or its content; the name "" says that there is none.
+    `expect` lists further columns that the caller will look for. `question` is what the header of the answers asks.
+
+    Answers that will be stored need `strict`. It refuses a row whose date cannot be read, or that gives an earlier
+    row's id to another text with no date to say which is the later one. Otherwise such a row is kept.
     """
 
     def __init__(
@@ -74,27 +90,56 @@ class AnswerFile:
         timezone: str | None = None,
         input_format: InputFormat | None = None,
         sheet: str | None = None,
-        expect: Iterable[str] = (),
-        unique_ids: bool = False,
+        expect: Sequence[str] = (),
+        strict: bool = False,
     ) -> None:
         given = filter(None, (text_column, id_column, member_column, contest_column, date_column))
-        names = (*given, *expect, *TEXT, *ID, *MEMBER, *CONTEST, *QUESTION, *DATE)
-        self.table = table = Table(path, names, input_format=input_format, sheet=sheet)
+        self.table = table = Table(path, (*given, *expect, *layout.NAMES), input_format=input_format, sheet=sheet)
         self.name, self.columns = table.name, table.columns
         self.column, self.require, self.refuse = table.column, table.require, table.refuse
-        self.note_losses = table.note_losses
 
-        self.text_column = self._find_text(text_column)
-        self.id_column = self._find(ID, "--id-column", id_column)
-        self.member_column = self._find(MEMBER, "--member-column", member_column)
-        self.contest_column = self._find(CONTEST, "--contest-column", contest_column)
-        self.date_column = self._find(DATE, "--date-column", date_column)
-        self.question_column = self._find(QUESTION, "", None)
+        def chosen(option: str, given: str) -> str | None:
+            return table.require((), option, given) if given else None
+
+        text = chosen("--text-column", text_column or "")
+        found = (
+            layout.find_ids(table) if id_column is None else chosen("--id-column", id_column),
+            layout.find_identifiers(table, layout.MEMBER)
+            if member_column is None
+            else chosen("--member-column", member_column),
+            layout.find_identifiers(table, layout.CONTEST)
+            if contest_column is None
+            else chosen("--contest-column", contest_column),
+            layout.find_dates(table) if date_column is None else chosen("--date-column", date_column),
+            table.column(*layout.QUESTION),
+        )
+        self.text_column = text or self._find_text([*found, *map(table.column, expect)])
+        self.id_column, self.member_column, self.contest_column, self.date_column, self.question_column = (
+            column if option or column != self.text_column else None
+            for column, option in zip(found, (id_column, member_column, contest_column, date_column, None), strict=True)
+        )
         self.has_ids = self.id_column is not None
+        self.question = layout.find_question(table, self.text_column)
+        self.undated: list[str] = []  # For each row that was kept without its date, why that cannot be read.
+
+        self._guesses = [
+            f"the {role} from {table.described([column])}"
+            for role, column, option in (
+                ("answers", self.text_column, text_column),
+                ("dates", self.date_column, date_column),
+            )
+            if column
+            and not option
+            and column not in (table.column(*layout.TEXT, *layout.REMARK), table.column(*layout.DATE))
+        ]
         self._may_have_missed_members = self.member_column is None and member_column is None
-        self._zone = configured_zone(timezone)
-        self._date_order = date_order
-        self._unique_ids = unique_ids
+        self._zone = (
+            layout.find_zone(table, self.date_column or "", configured_zone(timezone))
+            if self.date_column
+            else configured_zone(timezone)
+        )
+        self._date_order: DateOrder | InputError | None = date_order
+        self._strict = strict
 
     @property
     def read(self) -> int:
@@ -104,91 +149,167 @@ class AnswerFile:
     def refused(self) -> list[Refusal]:
         return self.table.refused
 
+    @property
+    def other_columns(self) -> list[str]:
+        """The columns that are no field of an answer."""
+        used = (self.text_column, self.id_column, self.member_column, self.contest_column, self.date_column)
+        return [column for column in self.columns if column not in used]
+
     def summary(self, verb: str = "used", *, outcome: str | None = None) -> str:
-        """What became of the rows, and whether a column that was passed over might hold the members."""
-        summary = self.table.summary(verb, outcome=outcome)
-        used = (self.text_column, self.id_column, self.contest_column, self.date_column, self.question_column)
-        others = [repr(column[:40]) for column in self.columns if column not in used]
+        """What became of the rows, which columns were guessed, and whether another might hold the members."""
+        lines = [self.table.summary(verb, outcome=outcome), *self._remarks()]
+        others = [column for column in self.other_columns if column != self.question_column]
         if self._may_have_missed_members and others:
-            summary += f"\n  no member column; if it is one of {', '.join(others[:8])}, name it with --member-column"
-        return summary
+            lines.append(
+                f"no member column; if it is one of {self.table.described(others[:8])}, name it with --member-column"
+            )
+        return "\n  ".join(lines)
+
+    def note_losses(self, verb: str = "used") -> None:
+        """After a pass, say what was left out or guessed, if anything. That no row was usable is an error."""
+        self.table.note_losses(verb)
+        for remark in self._remarks():
+            note(f"{self.name}: {remark}")
 
     def __iter__(self) -> Iterator[AnswerRow]:
+        for batch in self.batches(self.columns):
+            cells = (dict(zip(batch.cells, row, strict=True)) for row in zip(*batch.cells.values(), strict=True))
+            yield from map(AnswerRow._make, zip(*batch[:-1], cells, strict=True))
+
+    def batches(self, further: Sequence[str] = ()) -> Iterator[AnswerBatch]:
+        """The answers by columns, which is several times faster. `cells` has the `further` columns."""
+        unused = set(self.other_columns) - {self.question_column, *further}
+        self.undated = []
         # Keyed by hashes, since the texts of a million rows would take too much memory.
         repeats: Counter[int] = Counter()
         text_of_id: dict[int, int] = {}
-        for row in self.table:
-            answer = self._answer(row, repeats)
-            if isinstance(answer, str):
-                self.refuse(row.number, answer)
-                continue
-            if self._unique_ids and self.has_ids:
-                text = hash((answer.text, answer.member))
-                if text_of_id.setdefault(hash((answer.contest, answer.answer_id, answer.submitted_at)), text) != text:
-                    self.refuse(row.number, f"an earlier row has the id {answer.answer_id!r} too; give each its own")
-                    continue
-            yield answer
+        for rows in self.table.batches([column for column in self.columns if column not in unused]):
+            causes: Causes = {}
+            batch = self._without(self._answers(rows, further, causes), causes)
+            if not MISSING_VALUES.isdisjoint(batch.answer_ids):
+                batch = batch._replace(answer_ids=list(_with_derived_ids(batch, repeats)))
+            yield self._without(batch, _reused_ids(batch, text_of_id)) if self._strict and self.has_ids else batch
 
-    def _answer(self, row: Row, repeats: Counter[int]) -> AnswerRow | str:
-        """The row's answer, or why it has none."""
-        cells = row.cells
-        text = cells[self.text_column]
-        if len(text) > MAX_ANSWER_CHARACTERS:
-            return f"the answer is longer than {MAX_ANSWER_CHARACTERS:,} characters"
-        if text in _FORMULA_ERRORS:
-            return f"a spreadsheet took the answer for a formula and left {text}; use the original export"
-        answer_id = _without_decimal(cells[self.id_column]) if self.id_column else ""
-        member = _without_decimal(cells[self.member_column]) if self.member_column else ""
-        contest = cells[self.contest_column] if self.contest_column else ""
-        for kind, value in (("id", answer_id), ("member", member), ("contest", contest)):
-            if len(value) > MAX_ID_CHARACTERS:
-                return f"the {kind} is longer than {MAX_ID_CHARACTERS} characters"
-            if "E+" in value and _rounded_by_spreadsheet(value):
-                return f"a spreadsheet has rounded the {kind} to {value}; use the original export"
-        submitted_at = None
-        if self.date_column and (date := cells[self.date_column]) not in _MISSING_VALUES:
-            submitted_at = parse_date(date, self._zone, self._settled_order)
-            if submitted_at is None:
-                return f"{date[:40]!r} in the column {self.date_column!r} is not a date; {_DATE_FIX}"
-        if member in _MISSING_VALUES:
-            member = ""
-        if answer_id in _MISSING_VALUES:
-            key = hash((contest, member, text))
-            repeats[key] += 1
-            answer_id = derive_id(member, text, repeats[key])
-        question = cells[self.question_column] if self.question_column else ""
-        return AnswerRow(
-            row.number, answer_id, text, member or None, contest or None, question or None, submitted_at, cells
+    def _answers(self, batch: Batch, further: Sequence[str], causes: Causes) -> AnswerBatch:
+        def cells(column: str | None) -> Sequence[str]:
+            return batch.cells[column] if column else [""] * len(batch.numbers)
+
+        texts = cells(self.text_column)
+        _check_length(texts, "answer", MAX_ANSWER_CHARACTERS, causes)
+        for place in compress(range(len(texts)), map(_FORMULA_ERRORS.__contains__, texts)):
+            causes[place] = (
+                f"a spreadsheet took the answer for a formula and left {texts[place]}; use the original export"
+            )
+        answer_ids = _without_decimals(_checked_ids(cells(self.id_column), "id", causes))
+        members = _without_decimals(_checked_ids(cells(self.member_column), "member", causes))
+        return AnswerBatch(
+            batch.numbers,
+            answer_ids,
+            texts,
+            [None if member in MISSING_VALUES else member for member in members],
+            [contest or None for contest in _checked_ids(cells(self.contest_column), "contest", causes)],
+            [question or None for question in cells(self.question_column)],
+            self._dates(cells(self.date_column), batch.numbers, causes),
+            {column: batch.cells[column] for column in further},
         )
 
-    def _find_text(self, given: str | None) -> str:
-        typed = self.table.free_text_columns()
-        if not given and len(typed) == 1 and not self.column(*TEXT):
-            given = typed[0]
+    def _dates(self, cells: Sequence[str], rows: Sequence[int], causes: Causes) -> list[datetime | None]:
+        dates: list[datetime | None] = [None] * len(cells)
+        for place, cell in enumerate(cells):
+            if cell in _NO_DATE:
+                continue
+            try:
+                date = parse_date(cell, self._zone, self._settled_order)
+            except InputError as error:
+                if self._strict:
+                    raise
+                self.undated.append(str(error).removeprefix(f"{self.name}: "))
+                continue
+            if date is None:
+                cause = f"{cell[:40]!r} in the column {self.date_column!r} is not a date; {_DATE_FIX}"
+                if self._strict:
+                    causes.setdefault(place, cause)
+                else:
+                    self.undated.append(f"row {rows[place]}: {cause}")
+            elif not is_placeholder(date):
+                dates[place] = date
+        return dates
+
+    def _without(self, batch: AnswerBatch, causes: Causes) -> AnswerBatch:
+        for place, cause in causes.items():
+            self.refuse(batch.rows[place], cause)
+        return batch.only([place not in causes for place in range(len(batch.rows))]) if causes else batch
+
+    def _remarks(self) -> list[str]:
+        remarks = [f"took {' and '.join(self._guesses)}"] if self._guesses else []
+        if self.undated:
+            remarks.append(f"{counted(len(self.undated), 'answer')} kept without a date; {self.undated[0]}")
+        return remarks
+
+    def _find_text(self, taken: Sequence[str | None]) -> str:
         try:
-            return self.require(TEXT, "--text-column", given)
+            return layout.find_text(self.table, taken)
         except InputError as error:
             if not self.table.may_be_lines:
                 raise
             raise InputError(f"{error}, or give --input-format lines if there is no header") from None
 
-    def _find(self, names: Names, option: str, given: str | None) -> str | None:
-        if given:
-            return self.require(names, option, given)
-        column = self.column(*names) if given is None else None
-        return None if column == self.text_column else column
-
     def _settled_order(self) -> DateOrder:
+        """Reads the whole column, so the outcome is remembered even if it is an error."""
         if self._date_order is None:
-            assert self.date_column
-            dates = ((row.number, row.cells[self.date_column]) for row in copy(self.table))
-            self._date_order = settle_order(dates, self.name)
+            column = self.date_column or ""
+            batches = copy(self.table).batches([column])
+            dates = (pair for batch in batches for pair in zip(batch.numbers, batch.cells[column], strict=True))
+            try:
+                self._date_order = settle_order(dates, self.name)
+            except InputError as error:
+                self._date_order = error
+        if isinstance(self._date_order, InputError):
+            raise self._date_order.with_traceback(None)
         return self._date_order
 
 
-def _without_decimal(identifier: str) -> str:
+def _check_length(cells: Sequence[str], kind: str, limit: int, causes: Causes) -> None:
+    if max(map(len, cells), default=0) > limit:
+        cause = f"the {kind} is longer than {limit:,} characters"
+        causes |= {place: cause for place, cell in enumerate(cells) if len(cell) > limit}
+
+
+def _checked_ids(cells: Sequence[str], kind: str, causes: Causes) -> Sequence[str]:
+    _check_length(cells, kind, MAX_ID_CHARACTERS, causes)
+    if "E+" in "".join(cells):
+        for place, cell in enumerate(cells):
+            if _rounded_by_spreadsheet(cell):
+                causes.setdefault(place, f"a spreadsheet has rounded the {kind} to {cell}; use the original export")
+    return cells
+
+
+def _without_decimals(cells: Sequence[str]) -> Sequence[str]:
     """pandas writes 81 as 81.0 as soon as one cell of the column is empty."""
-    return identifier[:-2] if identifier.endswith(".0") and identifier[:-2].isdecimal() else identifier
+    if ".0" not in "".join(cells):
+        return cells
+    return [cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell for cell in cells]
+
+
+def _with_derived_ids(batch: AnswerBatch, repeats: Counter[int]) -> Iterator[str]:
+    for answer_id, contest, member, text in zip(
+        batch.answer_ids, batch.contests, batch.members, batch.texts, strict=True
+    ):
+        if answer_id in MISSING_VALUES:
+            key = hash((contest, member, text))
+            repeats[key] = count = repeats.get(key, 0) + 1
+            answer_id = derive_id(member or "", text, count)
+        yield answer_id
+
+
+def _reused_ids(batch: AnswerBatch, text_of_id: dict[int, int]) -> Causes:
+    keys = map(hash, zip(batch.contests, batch.answer_ids, batch.dates, strict=True))
+    texts = list(map(hash, zip(batch.texts, batch.members, strict=True)))
+    earlier = list(map(text_of_id.setdefault, keys, texts))
+    if earlier == texts:
+        return {}
+    places = (place for place, text in enumerate(texts) if earlier[place] != text)
+    return {place: f"an earlier row has the id {batch.answer_ids[place]!r} too; give each its own" for place in places}
 
 
 def derive_id(member: str, text: str, repeat: int) -> str:

@@ -3,8 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Literal
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
+from itertools import product
+from statistics import mode
+from typing import Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from tasks import DEFAULT_TIMEZONE
@@ -12,22 +15,17 @@ from textsim import InputError
 
 DateOrder = Literal["day-first", "month-first"]
 
-_MONTHS = "jan feb mar|mär|mrz apr may|mai jun jul aug sep oct|okt nov dec|dez"
-_MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS.split(), start=1) for name in names.split("|")}
-_OFFSETS = {"z": "+00", "utc": "+00", "gmt": "+00", "cet": "+01", "mez": "+01", "cest": "+02", "mesz": "+02"}
+_LOCALES = ("it", "fr", "en_GB", "en", "de")  # Whose names of months, days and zones are known. The last one wins.
+_FILLER_WORDS = ("um", "uhr", "à", "alle", "ore")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 
 _NUMBER = re.compile(r"(?P<days>\d{5}(?:[.,]\d+)?)|(?P<seconds>\d{10}(?:\.\d+)?)|(?P<milliseconds>\d{13})")
-_EITHER_ORDER = re.compile(r"(\d\d?)[/-](\d\d?)[/-]\d\d")
-_WRITTEN = re.compile(
-    r"""(?:(?:mo|di|mi|do|fr|sa|so|tu|we|th|su)[a-z]*\.?,?\s+)?
-    (?P<first>\d{1,4}|[a-zä]{3,9}) (?P<mark>[./\s-])\s* (?P<second>\d\d?|[a-zä]{3,9}) [.,/\s-]\s* (?P<third>\d{1,4})
-    (?:(?:,?\s+(?:um\s|at\s)?|t) (?P<hour>\d\d?) [:.](?P<minute>\d\d) (?:[:.](?P<seconds>\d\d(?:[.,]\d+)?))?
-       \s*(?:(?P<half>[ap])\.?m\.?|uhr)?
-       \s*(?P<zone>z|utc|gmt|ces?t|mes?z)? \s*(?:(?P<hours>[+-]\d\d?):?(?P<minutes>\d\d)?)?
-    )?""",
-    re.VERBOSE,
-)
+_EITHER_ORDER = re.compile(r"\D*(\d\d?)[/-](\d\d?)[/-]\d\d")
+_DAY_AND_MONTH = re.compile(r"\D*(\d\d?)[./-] ?\d\d?[./-]")
+_CLOCK = re.compile(r"(\D*\d.*?[\sT]\d\d?)[:.]([0-5]\d)(?:[:.]([0-5]\d(?:[.,]\d+)?))?(?!\d)(.*)")
+_OFFSET = re.compile(r"(?:gmt|utc)\s*(?=[+-])|\s*\(.*\)$")
+_LONGEST_DATE = 120
+_WINTER_AND_SUMMER = datetime.fromisoformat("2024-01-01"), datetime.fromisoformat("2025-07-02")
 
 
 def configured_zone(name: str | None = None) -> ZoneInfo:
@@ -50,11 +48,16 @@ def parse_date(text: str, zone: tzinfo, order: Callable[[], DateOrder]) -> datet
         moment = _parse(text, order)
     except InputError:
         raise
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, OverflowError, OSError):
         return None
     if not 1900 < moment.year < 3000:
         return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    return moment if moment.tzinfo else datetime.combine(moment, moment.time(), zone)  # Far quicker than `replace`.
+
+
+def is_placeholder(moment: datetime) -> bool:
+    """What stands for no date: LimeSurvey writes 1980-01-01 in anonymous surveys, and many programs 1970-01-01."""
+    return moment.year <= 1980 and moment.year % 10 == 0 and moment.month == moment.day == 1
 
 
 def settle_order(dates: Iterable[tuple[int, str]], name: str) -> DateOrder:
@@ -80,29 +83,91 @@ def settle_order(dates: Iterable[tuple[int, str]], name: str) -> DateOrder:
 
 
 def _parse(text: str, order: Callable[[], DateOrder]) -> datetime:
-    if number := _NUMBER.fullmatch(text):
+    if text[4:5] != "-" and (number := _NUMBER.fullmatch(text)):
         if number["days"]:
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
         return datetime.fromtimestamp(float(text) / (1 if number["seconds"] else 1000), UTC)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        match = _WRITTEN.fullmatch(text.lower())
-        if not match:
+        if len(text) > _LONGEST_DATE:
             raise
+    month_first = bool(_EITHER_ORDER.match(text)) and order() == "month-first"
+    clock = _CLOCK.match(text)
+    if not clock:
+        return _parse_written(text, "", month_first)
+    # dateutil takes 0.1 ms for a date, so it gets only the full hours, which repeat.
+    start, minutes, seconds, end = clock.groups("0")
+    hour = _parse_written(start + ":00", end, month_first)
+    return hour + timedelta(0, 60 * int(minutes) + float(seconds.replace(",", ".")))
 
-    day, month, year = match.group("first", "second", "third")
-    if day.isdigit() and len(day) == 4:
-        year, day = day, year
-    elif day.isalpha() or (match["mark"] in "/-" and month.isdigit() and order() == "month-first"):
-        month, day = day, month
-    hour = int(match["hour"] or 0)
-    if match["half"]:
-        hour = hour % 12 + (12 if match["half"] == "p" else 0)
-    offset = _OFFSETS.get(match["zone"], "")
-    if match["hours"]:
-        offset = f"{match['hours'][0]}{match['hours'][1:]:0>2}:{match['minutes'] or '00'}"
-    return datetime.fromisoformat(
-        f"{'20' + year if len(year) == 2 else year}-{month if month.isdigit() else _MONTH_NUMBERS[month[:3]]:0>2}-"
-        f"{day:0>2}T{hour:02}:{match['minute'] or '00'}:{match['seconds'] or '00'}{offset}"
+
+@lru_cache(20_000)
+def _parse_written(start: str, end: str, month_first: bool) -> datetime:
+    """`end` is what follows the time of day. Raises ValueError."""
+    end = _folded(end).replace("vorm.", "am").replace("nachm.", "pm")
+    end = _OFFSET.sub(" ", end)  # dateutil would take GMT+1 for an hour behind GMT, as POSIX does.
+    zone = None
+    if name := re.fullmatch(r"\s*(?:[ap]\.?m\.?|uhr)?\s*([^\d+-]*?)(?: \d{4})?", end):
+        zone = _named_zone(name[1])
+        end = end.replace(name[1], "") if name[1] else end
+    numeric = _DAY_AND_MONTH.match(start)
+    moment, other = (
+        _parser().parse(f"{_folded(start)} {end}", default, dayfirst=bool(numeric) and not month_first)
+        for default in _WINTER_AND_SUMMER
     )
+    # dateutil fills in what is missing, and swaps day and month if they fit no other way.
+    if moment != other or (numeric and int(numeric[1]) != (moment.month if month_first else moment.day)):
+        raise ValueError(start)
+    offset = moment.utcoffset()
+    return datetime.combine(moment, moment.time(), zone if offset is None else timezone(offset))
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.lower().replace("’", "'").split())
+
+
+@cache
+def _parser() -> Any:
+    from babel import Locale
+    from dateutil import parser
+
+    def names(kind: str, number: int) -> set[str]:
+        forms = (getattr(Locale.parse(locale), kind)["format"] for locale in _LOCALES)
+        return {form[width][number].rstrip(".").lower() for form in forms for width in ("wide", "abbreviated")}
+
+    months = [names("months", number) for number in range(1, 13)]
+    months[2] |= {"mär", "mrz"}  # As Excel writes it.
+    days = {name for number in range(7) for name in names("days", number)}.difference(*months)
+
+    class Words(parser.parserinfo):  # type: ignore[misc]
+        MONTHS = tuple(map(tuple, months))
+        WEEKDAYS = ()
+        JUMP = (*parser.parserinfo.JUMP, *_FILLER_WORDS, *days)
+
+    return parser.parser(Words())
+
+
+@cache
+def _named_zone(name: str) -> tzinfo | None:
+    """The offset that a name such as `oez` or `mitteleuropäische sommerzeit` stands for. Raises ValueError."""
+    if name in ("", "z", "utc", "gmt"):
+        return UTC if name else None
+    if "/" in name:
+        return ZoneInfo(name.title())
+    from babel import Locale
+    from babel.core import get_global
+
+    for locale in reversed(_LOCALES):
+        names = Locale.parse(locale)
+        if name == _folded(names.time_zones["Etc/UTC"]["long"]["standard"]):
+            return UTC
+        for region, lengths in names.meta_zones.items():
+            for length, season in product(lengths.values(), ("standard", "daylight")):
+                if name == _folded(length.get(season, "")):
+                    zones = (ZoneInfo(key) for key, its in get_global("meta_zones").items() if its == region)
+                    standard = mode(
+                        min(zone.utcoffset(day) or timedelta() for day in _WINTER_AND_SUMMER) for zone in zones
+                    )
+                    return timezone(standard + timedelta(hours=season == "daylight"))
+    raise ValueError(name)

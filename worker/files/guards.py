@@ -10,19 +10,18 @@ _REWRITTEN = (
     rf"(?:[ ($€.,]*\d(?:[\d .:/%€)e+-]|,(?! ))*|(?:\d+[ ./-]*)?{_MONTH}[ ./-]*\d+|\d+[ ./-]*{_MONTH}"
     r"|true|false|wahr|falsch)\Z"
 )
-_needs_guard = re.compile(rf"'*(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
-_is_formula = re.compile(rf"{_FORMULA}|'+(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
+# Most cells start with a letter. Of those, only a month or a truth value needs a closer look.
+_PLAIN = rf"(?!(?!{_MONTH}|true|fals|wahr)[^\W\d_])"
+
+needs_guard = re.compile(rf"{_PLAIN}'*(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
+# Also text whose own apostrophe the reader would take for a guard.
+is_formula = re.compile(rf"{_FORMULA}|'+(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
 
 
 def guard(text: str) -> str:
     """Keep formulas, and text that looks like a number or a date, as they are."""
-    return "'" + text if _needs_guard(text) else text
-
-
-def guard_formula(text: str) -> str:
-    """Guard only formulas, and text whose own apostrophe the reader would otherwise remove."""
-    return "'" + text if _is_formula(text) else text
+    return "'" + text if needs_guard(text) else text
 
 
 def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _needs_guard(text) else text
+    return text[1:] if text.startswith("'") and needs_guard(text) else text

@@ -1,11 +1,13 @@
-"""Finding a table's header among titles and export details, and the extra header rows of survey tools."""
+"""Finding a table's header among titles and export details, and the rows of labels that survey tools put below it."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
+from worker.files.kinds import MISSING_VALUES, is_value
 from worker.files.source import Record
 
 Head = list[tuple[int, list[str]]]
@@ -15,6 +17,7 @@ _LONGEST_NAME = 500
 _SURVEY_COLUMNS = ("startdate", "respondentid", "responseid")
 _QUALTRICS_MARK = '{"ImportId"'
 _OPEN_ENDED = ("openendedresponse", "offeneantwort", "antwortmitoffenemende")
+_is_question_code = re.compile(r"[A-Za-z_]{1,3}\d[\w\[\].#]*").fullmatch
 
 
 class Header(NamedTuple):
@@ -23,7 +26,7 @@ class Header(NamedTuple):
     known: int = 0
     """How many of the names were expected."""
     below: Sequence[tuple[int, list[str]]] = ()
-    """Further header rows."""
+    """Rows of labels."""
 
     @property
     def last_row(self) -> int:
@@ -46,7 +49,10 @@ def read_head(records: Iterable[Record]) -> Head:
 
 
 def find_header(head: Head, expected: Collection[str]) -> Header:
-    """The row with the most `expected` name keys; without any, the first that is as wide as the table."""
+    """The row with the most `expected` name keys; without any, the first that is as wide as the table.
+
+    If that row turns out to be data or labels, the header is above it.
+    """
     width = usual_width(head)
     headers: list[Header] = []
     for number, cells in head:
@@ -56,41 +62,79 @@ def find_header(head: Head, expected: Collection[str]) -> Header:
             is_title = len(cells) > 1 and not _filled(cells[1:])
             is_answer = any(_filled(above.names) >= len(cells) > 2 for above in headers)
             known = 0 if is_title or is_answer else 1
+        if is_value(cells[0]) and any(_filled(above.names) > len(cells) / 2 for above in headers):
+            known = 0
         headers.append(Header(cells, number, known))
-    header = max(headers, key=lambda header: header.rank)
-    if not header.known:
-        header = next(header for header in headers if _filled(header.names) >= width)
-    following = [row for row in head if row[0] > header.row]
-    return header._replace(below=_survey_rows(header.names, following[:2]))
+    best = max(headers, key=lambda header: header.rank)
+    place = headers.index(best)
+    if not best.known:
+        place = next(place for place, header in enumerate(headers) if _filled(header.names) >= width)
+        while place and is_value(head[place][1][0]) and _filled(head[place - 1][1]) > 1:
+            place -= 1
+    for top in range(max(place - 2, 0), place):
+        names, labels = head[top][1], _label_rows(head[top][1], head[top + 1 :])
+        # Names of groups of columns leave gaps, and stand above the header.
+        is_whole = _filled(names) >= _filled(head[top + 1][1]) or not head[top + 1][1][0].strip()
+        if top + len(labels) >= place and is_whole and _filled(names) > 1:
+            return headers[top]._replace(known=best.known, below=labels)
+    return headers[place]._replace(below=_label_rows(head[place][1], head[place + 1 :]))
+
+
+def find_titles(columns: Sequence[str], labels: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """What people call the columns that have a code for a name: its label, or the rest of `Q1. Where to?`."""
+    # Labels that leave out the first column are those of choices.
+    if labels and labels[columns[0]][0][:1] not in ("", "{"):
+        return {column: cells[0] for column, cells in labels.items() if cells[0]}
+    parts = {column: column.split(" ", 1) for column in columns if " " in column}
+    all_coded = len(parts) == len(columns) > 1 and all(code.endswith(".") for code, _ in parts.values())
+    return {column: rest for column, (code, rest) in parts.items() if all_coded or _is_question_code(code.rstrip(":"))}
 
 
 def usual_width(head: Head) -> int:
     return Counter(_filled(cells) for _, cells in reversed(head)).most_common(1)[0][0]
 
 
-def is_free_text(cell: str) -> bool:
-    """Whether a survey tool's extra header cell marks its column as typed text."""
-    return name_key(cell) in _OPEN_ENDED or (cell.startswith(_QUALTRICS_MARK) and '_TEXT"' in cell)
+def marks_free_text(label: str) -> bool:
+    """Whether a survey tool's label says that its column is typed text."""
+    return name_key(label) in _OPEN_ENDED or (label.startswith(_QUALTRICS_MARK) and '_TEXT"' in label)
 
 
 def _filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
-def _survey_rows(names: list[str], following: Head) -> Head:
-    for index, (_, cells) in enumerate(following):
+def _label_rows(names: list[str], following: Head) -> Head:
+    """Those of the rows that follow a header which continue it."""
+    for index, (_, cells) in enumerate(following[:2]):
         if any(cell.startswith(_QUALTRICS_MARK) for cell in cells):
             return following[: index + 1]
-    if not following or len(names) < 2:
-        return []
-    keys = [name_key(cell) for cell in following[0][1]]
+    if following and len(names) > 1:
+        rows = [[cell.strip() for cell in cells] for _, cells in following]
+        if _is_labels([name.strip() for name in names], list(zip_longest(*rows, fillvalue=""))):
+            return following[:1]
+    return []
+
+
+def _is_labels(names: list[str], columns: list[tuple[str, ...]]) -> bool:
+    """Whether the first cells of the columns are labels: they lack the ids and dates that every later row has.
+
+    One odd cell is not enough, since an answer that is taken for a label is lost.
+    """
+    row = [column[0] for column in columns]
+    keys = [name_key(cell) for cell in row]
     if any(key in _OPEN_ENDED for key in keys):
-        return following[:1]
-    if any(key[:1].isdigit() for key in keys):
-        return []
-    repeats_a_name = any(
-        key in _SURVEY_COLUMNS and key == name_key(name) for key, name in zip(keys, names, strict=False)
-    )
-    first = name_key(names[0])
-    lacks_id_or_date = first in _SURVEY_COLUMNS and (first == "startdate" or not keys[0])
-    return following[:1] if repeats_a_name or lacks_id_or_date else []
+        return True
+    if is_value(row[0]):
+        return False
+    numeric = [column[0] for column in columns if column[1:] and all(map(is_value, column[1:]))]
+    if not row[0]:  # SurveyMonkey labels only the questions.
+        starts_numeric = all(map(is_value, columns[0][1:]))
+        is_survey = name_key(names[0]) in _SURVEY_COLUMNS or "response" in keys
+        return starts_numeric and (is_survey or numeric.count("") >= 3)
+    if any(map(is_value, numeric)) or any(column[0] and column[0] in column[1:] for column in columns):
+        return False
+    if any(key in _SURVEY_COLUMNS and key == name_key(name) for key, name in zip(keys, names, strict=False)):
+        return True
+    labels = set(numeric) - MISSING_VALUES
+    has_codes = any(map(_is_question_code, names))
+    return len(labels) >= 3 or (has_codes and (row[0] in labels or name_key(names[0]) in _SURVEY_COLUMNS))

@@ -94,30 +94,40 @@ class Source:
                 taken.append(line)
                 yield line
 
+        read_quoted = partial(csv.reader, delimiter=delimiter, skipinitialspace=True, strict=True)
+        reader = read_quoted(feed())
         number = read_again = 0
-        while True:
+        while line := (again.popleft() if again else next(lines, "")):
+            number += 1
+            if '"' not in line:  # Splitting is four times as fast as the csv module.
+                yield number, line.rstrip("\n").split(delimiter)
+                continue
+            again.appendleft(line)
+            taken.clear()
             try:
-                for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
-                    number += 1
-                    taken.clear()
-                    yield number, cells
-                return
+                yield number, next(reader)
             except csv.Error:
-                number += 1
-                yield number, _loosely_quoted(taken[0], delimiter)
+                yield number, _loosely_quoted(line, delimiter)
                 read_again += len(taken) - 1
                 if read_again > _MOST_LINES_READ_AGAIN + 10 * number:
                     raise InputError(f"the quotes in {self.name} do not pair up: export it again") from None
                 again.extendleft(reversed(taken[1:]))
-                taken.clear()
+                reader = read_quoted(feed())
+
+    @cached_property
+    def _json_list(self) -> list[Any]:
+        if self.path.stat().st_size > MAX_READ_AT_ONCE:
+            limit = f"the limit of {MAX_READ_AT_ONCE // 10**6} MB for a JSON list"
+            raise InputError(f"{self.name} is past {limit}: write one object a line, which has no limit")
+        items = _parse_json("".join(self.lines()))
+        if not isinstance(items, list):
+            raise InputError(f"{self.name} is not valid JSON: write one object a line, or one list of objects")
+        return items
 
     def json_objects(self) -> Iterator[tuple[int, dict[str, Any] | str]]:
         """JSON Lines, or one JSON list of objects."""
         if next(filter(str.strip, self.lines()), "").lstrip().startswith("["):
-            items = _parse_json("".join(self.lines()))
-            if not isinstance(items, list):
-                raise InputError(f"{self.name} is not valid JSON: write one object a line, or one list of objects")
-            numbered: Iterator[tuple[int, Any]] = enumerate(items, start=1)
+            numbered: Iterator[tuple[int, Any]] = enumerate(self._json_list, start=1)
         else:
             numbered = ((number, _parse_json(line)) for number, line in enumerate(self.lines(), 1) if line.strip())
         for number, item in numbered:
@@ -169,7 +179,9 @@ def _loosely_quoted(line: str, delimiter: str) -> list[str] | str:
 
 def _flat(item: dict[str, Any]) -> dict[str, Any]:
     """`{"member": {"id": 7}}` has the column `member.id`."""
-    for key in [key for key, value in item.items() if type(value) is dict]:
+    nested = [key for key, value in item.items() if type(value) is dict]
+    item = dict(item) if nested else item  # A JSON list is kept for the next pass.
+    for key in nested:
         item.update((f"{key}.{inner}", value) for inner, value in item.pop(key).items())
     return item
 

@@ -1,20 +1,18 @@
 """The one writer of tables: for the terminal, or as CSV, TSV, JSON Lines or XLSX."""
 
-import csv
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, tzinfo
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
-from types import NoneType
-from typing import Any
+from typing import IO
 
 from more_itertools import chunked
 
 from textsim import InputError
-from worker.files.cells import as_text, plain, to_json
-from worker.files.dates import configured_zone, wall_clock
-from worker.files.guards import guard, guard_formula
+from worker.files.cells import plain, to_json
+from worker.files.dates import configured_zone
+from worker.files.delimited import CsvWriter
 from worker.files.output import is_stdout, open_output, open_text_output
 
 _FORMAT_OF_ENDING = {
@@ -27,7 +25,7 @@ _FORMAT_OF_ENDING = {
     ".xlsx": "xlsx",
 }
 _ROWS_AT_ONCE = 500
-_HASHABLE = {str, int, float, datetime}
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def choose_format(format: str | None, output: Path | None) -> str:
@@ -55,59 +53,47 @@ def write_table(
     format = choose_format(format, output)
     count = 0
 
-    def cells(convert: Callable[[Any], Any]) -> Iterator[Sequence[Any]]:
+    def batches() -> Iterator[list[Sequence[object]]]:
         nonlocal count
         for batch in chunked(rows, _ROWS_AT_ONCE):
             count += len(batch)
-            yield from zip(*(_converted(column, convert) for column in zip(*batch, strict=True)), strict=True)
+            yield batch
 
+    plain_rows = ([plain(value) for value in row] for batch in batches() for row in batch)
     if format == "xlsx":
         from worker.files.workbook import write_workbook
 
         with open_output(output) as binary:
-            write_workbook(columns, cells(plain), binary, choices or {})
-        return count
+            write_workbook(columns, plain_rows, binary, choices or {})
+    elif format == "table":
+        from worker.files.terminal import write_terminal_table
 
-    for_excel = format == "csv" and not is_stdout(output)
-    with open_text_output(output, "utf-8-sig" if for_excel else "utf-8") as file:
-        if format == "table":
-            from worker.files.terminal import write_terminal_table
-
-            write_terminal_table(columns, cells(plain), file)
-        elif format == "jsonl":
-            file.writelines(to_json(dict(zip(columns, row, strict=True))) + "\n" for row in cells(plain))
-        else:
-            cell = partial(_excel_cell, configured_zone()) if for_excel else _program_cell
-            delimiter = ";" if for_excel else "\t" if format == "tsv" else ","
-            writer = csv.writer(file, delimiter=delimiter, lineterminator="\r\n" if for_excel else "\n")
-            writer.writerow(map(cell, columns))
-            writer.writerows(cells(cell))
+        with open_text_output(output) as file:
+            write_terminal_table(columns, plain_rows, file)
+    elif format == "jsonl":
+        with open_text_output(output) as file:
+            write = _writer_to(file)
+            for row in plain_rows:
+                write(to_json(dict(zip(columns, row, strict=True))) + "\n")
+    else:
+        with open_csv(columns, format, output) as writer:
+            for batch in batches():
+                writer.write_rows(batch)
     return count
 
 
-def _converted(column: Sequence[object], convert: Callable[[Any], Any]) -> Iterable[Any]:
-    """Convert each distinct value once. A column of mixed types cannot do that, since 1 == 1.0 == True."""
-    kinds = set(map(type, column)) - {NoneType}
-    if len(kinds) > 1 or not kinds <= _HASHABLE or len(distinct := set(column)) > len(column) / 2:
-        return map(convert, column)
-    return map({value: convert(value) for value in distinct}.__getitem__, column)
+@contextmanager
+def open_csv(columns: Sequence[str], format: str, output: Path | None) -> Iterator[CsvWriter]:
+    """A CSV file is for Excel; stdout and TSV are for programs."""
+    zone = configured_zone() if format == "csv" and not is_stdout(output) else None
+    with open_text_output(output, "utf-8-sig" if zone else "utf-8") as file:
+        writer = CsvWriter(_writer_to(file), ";" if zone else "\t" if format == "tsv" else ",", zone)
+        writer.write_rows([columns])
+        yield writer
 
 
-def _program_cell(value: Any) -> object:
-    if type(value) is not str:
-        value = plain(value)
-        if type(value) in (int, float):
-            return value
-    return guard_formula(as_text(value).replace("\r\n", "\n").replace("\r", "\n"))
-
-
-def _excel_cell(zone: tzinfo, value: Any) -> object:
-    """A cell for a German Excel, which needs decimal commas: it reads 0.213 as 213."""
-    if type(value) is str:
-        return guard(value)
-    if isinstance(value, datetime):
-        return wall_clock(value, zone).isoformat(" ", "seconds")
-    value = plain(value)
-    if type(value) is float:
-        return repr(value).replace(".", ",")
-    return value if type(value) is int else guard(as_text(value))
+def _writer_to(file: IO[str]) -> Callable[[str], object]:
+    """A terminal would execute control characters, so it gets them as JSON escapes them."""
+    if not file.isatty():
+        return file.write
+    return lambda text: file.write(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text))

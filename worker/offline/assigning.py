@@ -5,21 +5,32 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from operator import attrgetter
+from operator import add, attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from textsim import Assigner, Assignment, InputError, Scores, Segmentation
-from worker.files.answers import AnswerFile, AnswerRow
+from worker.files.answers import AnswerFile
 from worker.files.headers import name_key
 from worker.files.writing import choose_format, write_table
+from worker.offline.names import MilieuNames
 from worker.progress import counted, note, track
 
 MILIEU = ("milieu", "label", "gold", "segment", "Zielgruppe", "category", "Kategorie", "class", "Klasse")
 
 _ANSWER_COLUMNS = ("id", "contest", "member", "submitted_at", "text")
-_RESULT_COLUMNS = ("milieu", "best_milieu", "score", "margin", "threshold", "spectral_norm", "status", "evidence")
-_TERMINAL_COLUMNS = ("id", "milieu", "score", "margin", "status", "evidence", "text")
+_RESULT_COLUMNS: tuple[str, ...] = (
+    "milieu",
+    "best_milieu",
+    "score",
+    "margin",
+    "threshold",
+    "spectral_norm",
+    "status",
+    "evidence",
+)
+_RESULT_COLUMNS += ("confidence", "foreign")
+_TERMINAL_COLUMNS = ("id", "milieu", "confidence", "score", "margin", "status", "evidence", "text")
 _SCORED_AT_ONCE = 5_000
 
 
@@ -27,44 +38,19 @@ _SCORED_AT_ONCE = 5_000
 class Answers:
     """A file's answers as columns, which take far less memory than its rows."""
 
+    rows: list[int] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
     contests: list[str] = field(default_factory=list)
     members: list[str | None] = field(default_factory=list)
     dates: list[datetime | None] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     questions: dict[str, str] = field(default_factory=dict)
-
-    def add(self, row: AnswerRow, question: str | None = None) -> None:
-        """`question` is for the contests whose rows name none."""
-        contest = sys.intern(row.contest or "")
-        self.ids.append(row.answer_id)
-        self.contests.append(contest)
-        self.members.append(row.member)
-        self.dates.append(row.submitted_at)
-        self.texts.append(row.text)
-        if asked := row.question or self.questions.get(contest) or question:
-            self.questions[contest] = asked
+    cells: dict[str, list[str]] = field(default_factory=dict)  # Of further columns.
 
 
 class Examples(NamedTuple):
     rows: Sequence[tuple[str, str, str]] = ()  # Contest, text and milieu.
     reviewed: dict[int, str] = {}  # Position of an answer -> its milieu.  # noqa: RUF012
-
-
-class MilieuNames:
-    """Finds a milieu as people type it: in any case, with stray spaces, or by its former name."""
-
-    def __init__(self, segmentation: Segmentation) -> None:
-        self._names = [*segmentation.milieus, segmentation.fallback]
-        exact = {name: name for name in self._names} | segmentation.renamed
-        self._known = {name_key(written): name for written, name in exact.items()} | exact
-
-    def find(self, written: str, file: AnswerFile, row: AnswerRow) -> str:
-        name = self._known.get(written) or self._known.get(name_key(written))
-        if name is None:
-            choice = ", ".join(self._names)
-            raise InputError(f"{file.name}, row {row.row}: {written[:60]!r} is no milieu; choose from {choice}")
-        return name
 
 
 def load_assigner(segmentation: Segmentation) -> Assigner:
@@ -74,10 +60,22 @@ def load_assigner(segmentation: Segmentation) -> Assigner:
     return assigner
 
 
-def read_answers(file: AnswerFile, question: str | None = None) -> Answers:
-    answers = Answers()
-    for row in track(file, "Reading"):
-        answers.add(row, question)
+def read_answers(file: AnswerFile, question: str | None = None, further: Sequence[str] = ()) -> Answers:
+    """`question` is for the contests whose rows name none. `further` columns are kept in `cells`."""
+    answers = Answers(cells={column: [] for column in further})
+    for batch in track(file.batches(further), "Reading", size=lambda batch: len(batch.rows)):
+        contests = [sys.intern(contest or "") for contest in batch.contests]
+        answers.rows += batch.rows
+        answers.ids += batch.answer_ids
+        answers.contests += contests
+        answers.members += batch.members
+        answers.dates += batch.dates
+        answers.texts += batch.texts
+        answers.questions |= {contest: own for contest, own in zip(contests, batch.questions, strict=True) if own}
+        for column, cells in batch.cells.items():
+            answers.cells[column] += cells
+    if asked := question or file.question:
+        answers.questions = dict.fromkeys(answers.contests, asked) | answers.questions
     file.note_losses()
     return answers
 
@@ -93,7 +91,9 @@ def read_examples(path: Path | None, segmentation: Segmentation, answers: Answer
             raise
         file = AnswerFile(path, text_column, date_column="", expect=MILIEU)
     column, names = file.require(MILIEU), MilieuNames(segmentation)
-    labelled = [(row, names.find(row.cells[column], file, row)) for row in file if row.cells[column]]
+    labelled = [
+        (row, names.find(row.cells[column], f"{file.name}, row {row.row}")) for row in file if row.cells[column]
+    ]
     file.note_losses()
     if not labelled:
         raise InputError(f"{file.name} has no example: fill in the column {column!r}")
@@ -119,12 +119,13 @@ def read_examples(path: Path | None, segmentation: Segmentation, answers: Answer
 def assign_answers(assigner: Assigner, answers: Answers, examples: Examples) -> Iterator[Assignment]:
     """`Assigner.assign`, with progress bars, and without holding every record."""
     texts, contests, questions = answers.texts, answers.contests, answers.questions
-    fitted = assigner.fit(track(zip(contests, texts, strict=True), "Adapting", len(texts)), examples.rows, questions)
-    parts = []
-    for place in track(range(max(len(texts), 1)), "Scoring"):
-        if place % _SCORED_AT_ONCE == 0:
-            part = slice(place, place + _SCORED_AT_ONCE)
-            parts.append(fitted.score(texts[part], contests[part], questions))
+    written = track(zip(contests, texts, answers.members, strict=True), "Adapting", len(texts))
+    fitted = assigner.fit(written, examples.rows, questions)
+    slices = [slice(start, start + _SCORED_AT_ONCE) for start in range(0, max(len(texts), 1), _SCORED_AT_ONCE)]
+    parts = [
+        fitted.score(texts[part], contests[part], questions)
+        for part in track(slices, "Scoring", len(texts), size=lambda part: len(texts[part]))
+    ]
     return fitted.decide(Scores.joined(parts), contests, examples.reviewed)
 
 
@@ -137,22 +138,33 @@ def assign_file(
     output: Path | None,
 ) -> None:
     format = choose_format(format, output)
-    answers = read_answers(file, question)
+    further = [] if format == "table" else [*file.other_columns, *filter(None, [file.date_column])]
+    answers = read_answers(file, question, further)
+    if not file.undated:  # Otherwise the file's own column keeps what could not be read.
+        answers.cells.pop(file.date_column or "", None)
     known = read_examples(examples, segmentation, answers, file.text_column)
     assigner = load_assigner(segmentation)
     if known.rows and (segmentation.measure or segmentation.preset == "paper"):
         note(f"{assigner.method} does not learn from examples; they only override their own answers.")
     shares: Counter[str] = Counter()
+    held = foreign = 0
 
     def counting(assignments: Iterable[Assignment]) -> Iterator[Assignment]:
+        nonlocal held, foreign
         for assignment in track(assignments, "Writing", len(answers.texts)):
             shares[assignment.milieu] += 1
+            held += assignment.status == "held"
+            foreign += assignment.foreign
             yield assignment
 
     columns, rows = _table(answers, counting(assign_answers(assigner, answers, known)), segmentation, format, file)
     total = write_table(columns, rows, format, output)
     listed = ", ".join(f"{milieu} {count / total:.0%}" for milieu, count in shares.most_common())
     note(counted(total, "answer") + (listed and f": {listed}"))
+    if held:
+        note(f"{counted(held, 'answer')} held for a person to read: look for the status `held`.")
+    if foreign:
+        note(f"{counted(foreign, 'answer')} in French or Italian, which needs a multilingual encoder to be understood.")
 
 
 def _table(
@@ -165,11 +177,21 @@ def _table(
         zip(ids, contests, answers.members, answers.dates, answers.texts, strict=True), assignments, strict=True
     )
     if format == "table":
-        shown = ((row[0], a.milieu, a.score, a.margin, a.status, a.evidence, row[-1]) for row, a in pairs)
+        shown = ((row[0], a.milieu, a.confidence, a.score, a.margin, a.status, a.evidence, row[-1]) for row, a in pairs)
         return list(_TERMINAL_COLUMNS), shown
     results, columns = attrgetter(*_RESULT_COLUMNS), [*_ANSWER_COLUMNS, *_RESULT_COLUMNS]
     if format == "jsonl":
-        return [*columns, "scores"], ((*row, *results(a), a.scores) for row, a in pairs)
-    milieus = segmentation.milieus
-    spread = ((*row, *results(a), *map(a.scores.get, milieus)) for row, a in pairs)
-    return [*columns, *(f"score {milieu}" for milieu in milieus)], spread
+        columns.append("scores")
+        rows = ((*row, *results(a), a.scores) for row, a in pairs)
+    else:
+        milieus = segmentation.milieus
+        columns += [f"score {milieu}" for milieu in milieus]
+        rows = ((*row, *results(a), *map(a.scores.get, milieus)) for row, a in pairs)
+    if not answers.cells:
+        return columns, rows
+    taken = set(map(name_key, columns))
+    for name in answers.cells:
+        while name in columns or name_key(name) in taken:
+            name += " (file)"
+        columns.append(name)
+    return columns, map(add, rows, zip(*answers.cells.values(), strict=True))

@@ -13,9 +13,9 @@ from worker.files.headers import name_key
 from worker.files.output import open_text_output
 from worker.files.terminal import write_terminal_table
 from worker.files.writing import choose_format, write_table
-from worker.offline.assigning import MILIEU, Answers, Examples, assign_answers, load_assigner
+from worker.offline.assigning import MILIEU, Answers, Examples, assign_answers, load_assigner, read_answers
 from worker.offline.names import MilieuNames
-from worker.progress import counted, note, track
+from worker.progress import counted, note
 
 _ANNOTATOR = re.compile(
     r"(annotator(in)?|rater(in)?|coder|marketer|bewerter(in)?|expert(e|in)?|label|milieu)(\d+|[a-z])?"
@@ -43,14 +43,15 @@ def read_labelled(
     numbered = [column for column in file.columns if _ANNOTATOR.fullmatch(name_key(column))]
     wanted: Sequence[str | None] = label_columns or (numbered if len(numbered) > 1 else [next(iter(numbered), None)])
     columns = [file.require(MILIEU, "--label-column", column) for column in wanted]
-    labelled, names = LabelledAnswers(Answers(), {column: [] for column in columns}), MilieuNames(segmentation)
-    for row in track(file, "Reading"):
-        labelled.answers.add(row, question)
-        for column, labels in labelled.annotations.items():
-            written = row.cells[column]
-            labels.append(names.find(written, f"{file.name}, row {row.row}") if written else None)
-    file.note_losses()
-    return labelled
+    answers, names = read_answers(file, question, columns), MilieuNames(segmentation)
+    annotations = {
+        column: [
+            names.find(written, f"{file.name}, row {row}") if written else None
+            for row, written in zip(answers.rows, cells, strict=True)
+        ]
+        for column, cells in answers.cells.items()
+    }
+    return LabelledAnswers(answers, annotations)
 
 
 def evaluate_assigner(assigner: Assigner, labelled: LabelledAnswers, examples: Examples) -> Evaluation:

@@ -19,7 +19,7 @@ from db.reviews import NewReview, delete_review, store_reviews
 from db.scorings import StoredScoring, require_active
 from db.versions import StoredVersion, choose_segmentation
 from textsim import InputError, Segmentation
-from worker.files.answers import CONTEST, ID, TEXT
+from worker.files.layout import CONTEST, ID, TEXT
 from worker.files.tables import Table, as_read
 from worker.offline.names import MilieuNames
 

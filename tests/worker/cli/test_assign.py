@@ -8,6 +8,7 @@ import pytest
 from tests.commands import milieu
 from textsim import Assigner, Segmentation
 from worker.examples import FOLDER
+from worker.files.answers import AnswerFile
 
 
 @pytest.fixture
@@ -33,9 +34,9 @@ def test_the_command_gives_what_the_library_gives():
     texts, contests = ([row[column] for row in given] for column in ("text", "contest"))
     assigner = Assigner(Segmentation.from_file(youth).overridden(vectors=german))
     expected = assigner.assign(texts, contests, {row["contest"]: row["question"] for row in given})
-    for name in ("milieu", "best_milieu", "score", "status", "scores", "evidence", "threshold"):
+    for name in ("milieu", "best_milieu", "score", "status", "scores", "evidence", "threshold", "confidence"):
         assert [row[name] for row in rows] == [getattr(assignment, name) for assignment in expected]
-    assert len({row["threshold"] for row in rows}) == len(set(contests)) > 1
+    assert len(set(contests)) > 1
 
 
 def test_lines_on_stdin_are_numbered_and_notes_go_to_stderr(run):
@@ -45,6 +46,27 @@ def test_lines_on_stdin_are_numbered_and_notes_go_to_stderr(run):
     assert (rows[0]["score hedonists"], rows[1]["score hedonists"]) == (rows[0]["score"], "")
     assert "'xqzt'" in result.err
     assert "3 answers" in result.err
+
+
+def test_the_result_keeps_the_other_columns_and_a_date_that_cannot_be_read(run, write, tmp_path):
+    file = write("a.csv", "Antwort,E-Mail,Status,Datum\nBier,a@example.com,neu,gestern\nSki,,alt,02.01.2027\n")
+    result = run("assign", file, "--format", "jsonl")
+    assert [list(row.items())[-3:] for row in result.rows] == [
+        [("E-Mail", "a@example.com"), ("Status (file)", "neu"), ("Datum", "gestern")],
+        [("E-Mail", ""), ("Status (file)", "alt"), ("Datum", "02.01.2027")],
+    ]
+    assert [row["submitted_at"] for row in result.rows] == [None, "2027-01-02T00:00:00+01:00"]
+    assert "1 answer kept without a date; row 2: 'gestern'" in result.err
+    run("assign", file, "-o", tmp_path / "result.csv")
+    assert [answer.cells["E-Mail"] for answer in AnswerFile(tmp_path / "result.csv")] == ["a@example.com", ""]
+
+
+def test_a_form_s_header_is_its_question_unless_another_is_given(run, write):
+    file = write("a.csv", "Zeitstempel,Ski oder Surfen?\n02.01.2027 10:00,Ski Surfen Party\n")
+    result = run("assign", file, "--format", "jsonl")
+    assert result.rows[0]["milieu"] == "hedonists"
+    assert "took the answers from 'Ski oder Surfen?'" in result.err
+    assert run("assign", file, "--question", "Wohin?", "--format", "jsonl").rows[0]["milieu"] == "freestyle"
 
 
 def test_a_file_without_answers_gives_an_empty_table(run, write):

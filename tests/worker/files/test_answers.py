@@ -91,7 +91,7 @@ def test_the_extra_header_rows_of_a_survey_are_not_answers(answers, header, text
 @pytest.mark.parametrize("title", ["", "Antworten,,\n"])
 def test_without_a_known_header_the_message_lists_the_columns(answers, title):
     content = title + "Wer,Wo,Lieblingsreise\nm1,Bern,Ibiza\nm2,Chur,Text\n"
-    with pytest.raises(InputError, match=r"'Wer', 'Wo', 'Lieblingsreise'.*--text-column"):
+    with pytest.raises(InputError, match=r"free text, 'Wo', 'Lieblingsreise'.*--text-column"):
         answers(content)
     file = answers(content, text_column="lieblingsreise")
     assert [answer.text for answer in file] == ["Ibiza", "Text"]
@@ -133,7 +133,10 @@ def test_a_column_can_be_switched_off(answers):
 def test_a_date_that_reads_two_ways_needs_another_row_or_the_option(answers):
     content = "text,date\na,01/02/2027\n"
     with pytest.raises(InputError, match=r"01/02/2027 in row 2 .* --date-order"):
-        list(answers(content))
+        list(answers(content, strict=True))
+    kept = answers(content)
+    assert [(answer.text, answer.submitted_at) for answer in kept] == [("a", None)]
+    assert "1 answer kept without a date; the date 01/02/2027 in row 2 can be read two" in kept.summary()
     assert [answer.submitted_at.month for answer in answers(content, date_order="month-first")] == [1]
     settled = answers(content + "b,13/02/2027\n")
     assert [answer.submitted_at.month for answer in settled] == [2, 2]
@@ -153,7 +156,7 @@ def test_a_date_that_reads_two_ways_needs_another_row_or_the_option(answers):
     ids=range(6),
 )
 def test_an_unusable_row_is_refused_with_its_cause_and_spares_its_neighbours(answers, row, cause):
-    file = answers(f"id;text;date\n1;a;\n{row}\n3;;\n", unique_ids=True)
+    file = answers(f"id;text;date\n1;a;\n{row}\n3;;\n", strict=True)
     assert [answer.answer_id for answer in file] == ["1", "3"]
     ((number, given),) = file.refused
     assert number == 3
@@ -161,5 +164,5 @@ def test_an_unusable_row_is_refused_with_its_cause_and_spares_its_neighbours(ans
 
 
 def test_an_id_may_return_in_another_contest_or_as_a_dated_edit(answers):
-    file = answers("contest,id,text,date\na,1,x,2027-01-01\nb,1,y,2027-01-01\na,1,z,2027-01-02\n", unique_ids=True)
+    file = answers("contest,id,text,date\na,1,x,2027-01-01\nb,1,y,2027-01-01\na,1,z,2027-01-02\n", strict=True)
     assert [answer.text for answer in file] == ["x", "y", "z"]

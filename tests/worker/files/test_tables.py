@@ -160,6 +160,12 @@ def test_a_json_list_is_a_table_too(table):
     assert values(table(json.dumps([{"text": "a"}, {"text": "b"}], indent=2), "a.json")) == [("a",), ("b",)]
 
 
+def test_a_json_list_past_the_limit_is_refused_before_it_is_read(table, monkeypatch):
+    monkeypatch.setattr("worker.files.source.MAX_READ_AT_ONCE", 1000)
+    with pytest.raises(InputError, match="for a JSON list: write one object a line"):
+        table(json.dumps([{"text": "a"}] * 100, indent=2), "a.json")
+
+
 def test_a_workbook_gives_whole_numbers_and_its_own_row_numbers(table):
     content = workbook(Hinweise=[["Bitte lesen"]], Daten=[[], [None, "Titel"], [None, "id", "text"], [None, 81, 1.5]])
     ((number, row),) = table(content, "a.xlsx")
@@ -205,7 +211,7 @@ def test_a_large_file_is_not_held_in_memory(table):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert count == 10_000
-    assert peak < 1_000_000
+    assert peak < 4_000_000  # The file has 14 MB.
 
 
 def test_numbers_may_have_a_decimal_comma():

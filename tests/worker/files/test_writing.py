@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -155,6 +156,24 @@ def test_too_many_columns_for_the_terminal_become_a_block_for_each_row(monkeypat
     monkeypatch.setenv("COLUMNS", "40")
     lines = shown([f"column {name}" for name in "abcdef"], [[1, 2, 3, 4, 5, None]], Screen())
     assert lines == ["column a  1", "column b  2", "column c  3", "column d  4", "column e  5", "column f", ""]
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_no_format_passes_control_characters_to_a_terminal(format, capsys, monkeypatch):
+    text = "a\x1b[2J\x9b\u202eb"
+    leader, follower = os.openpty()
+    with os.fdopen(follower, "w") as terminal, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", terminal)
+        write_table(["text"], [[text]], format, None)
+        assert r"a\u001b[2J\u009b\u202eb" in os.read(leader, 1000).decode()
+    os.close(leader)
+    write_table(["text"], [[text]], "csv", None)
+    assert text in capsys.readouterr().out
+
+
+def test_a_column_may_mix_numbers_texts_and_nothing(capsys):
+    write_table(["value"], [[1], [0.5], ["a,b"], [None], [True], [float("inf")]], "csv", None)
+    assert capsys.readouterr().out == 'value\n1\n0.5\n"a,b"\n""\ntrue\n""\n'
 
 
 def test_in_a_pipe_each_row_is_one_line():

@@ -1,4 +1,6 @@
 from tests.commands import milieu
+from worker.files.answers import AnswerFile
+from worker.service import publishing
 
 
 def publish(platform, content, *options, status=0):
@@ -46,6 +48,35 @@ def test_refused_rows_are_counted_and_named(platform):
     assert "3 rows read, 1 published, 2 refused" in summary
     assert "row 3" in summary
     assert stored(platform) == ["Party"]
+
+
+def test_of_a_long_backlog_only_the_file_s_own_answers_are_held(idle, monkeypatch):
+    monkeypatch.setattr(publishing, "_SHORT_BACKLOG", 100)
+    publish(idle, "id,text\n1,Party\n2,Ski")
+    idle.send(*(idle.answer(f"other-{number}", "Party") for number in range(200)))
+    file = AnswerFile(idle.file("two.csv", "id,text\n1,Party\n3,Disco"))
+    held, _ = publishing._queued(idle.service, file, publishing.Publication(contest="travel"))
+    assert list(held) == [("travel", "1")]
+    assert "1 published, 1 known already" in publish(idle, "id,text\n1,Party\n3,Disco")
+    assert "would replace 1" in publish(idle, "id,text\n2,Familie", status=2)
+
+
+def test_a_clash_in_the_last_batch_still_publishes_nothing(platform):
+    publish(platform, "id,text\n9000,Party")
+    platform.drain()
+    content = "id,text\n" + "".join(f"{number},Ski\n" for number in range(1, 9001))
+    assert "first in row 9001" in publish(platform, content, status=2)
+    assert stored(platform) == ["Party"]
+
+
+def test_a_form_gives_its_question_to_a_contest_that_has_none_and_no_other_column(idle):
+    form = "Zeitstempel,E-Mail,{}\n02.01.2026 10:00,a@example.com,Ski in Laax\n"
+    publish(idle, form.format("Wohin?"))
+    assert "0 published, 1 known" in publish(idle, form.format("Wohin denn?"))
+    assert "1 published" in publish(idle, form.format("Wohin?"), "--question", "Was?")
+    messages = [message.fields for message in idle.service.answers.peek()]
+    assert [fields[b"question"] for fields in messages] == [b"Wohin?", b"Was?"]
+    assert "example.com" not in str(messages)
 
 
 def test_a_file_needs_a_contest(idle):
