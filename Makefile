@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# gensim has no build for Python 3.14.
+FITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null
+PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do $$each $(FITS) && break; done; echo $$each)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -22,7 +24,7 @@ chaos: .venv/installed-for-tests
 	$(BIN)/python -m tests.chaos
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11" * (sys.version_info < (3, 11)) or 0)'
+	@$(PYTHON) $(FITS) || { echo 'Python 3.11, 3.12 or 3.13 is needed; name one with make PYTHON=...' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

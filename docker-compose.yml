@@ -4,6 +4,9 @@ name: milieu
 x-milieu: &milieu
   build: .
   init: true
+  env_file: # Passes on every other setting, such as MILIEU_WEBHOOK_SECRET_*.
+    - path: .env
+      required: false
   environment:
     MILIEU_DATABASE_URL: postgresql://milieu:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/milieu
     MILIEU_REDIS_URL: redis://default:${REDIS_PASSWORD:?set it in .env}@redis:6379/0

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 KILLER = "Dieser Text beendet den Prozess"
+DAWDLER = "Dieser Text braucht lange"
 RAISER = "Dieser Text wirft einen Fehler"
 
 
@@ -48,6 +49,21 @@ def acknowledge_first():
         settle(self, messages, cause)
 
     Consumer._settle = settle_after_acknowledging
+
+
+def dawdle():
+    """Re-scoring one text takes longer than a session may stay idle."""
+    from tasks import rescoring
+
+    score = rescoring.score
+
+    def slow_score(assigner, keys, texts, questions):
+        texts = list(texts)
+        if DAWDLER in texts:
+            time.sleep(float(os.environ["MILIEU_TAKEOVER_SECONDS"]) + 1)
+        return score(assigner, keys, texts, questions)
+
+    rescoring.score = slow_score
 
 
 def slow_chunks():

@@ -22,7 +22,7 @@ class Transport(memory.Transport):
 
 def configure(app: Celery) -> None:
     app.conf.update(
-        broker_url="memory://",
+        broker_url="memory://localhost",
         broker_transport=f"{__name__}:{Transport.__name__}",
         task_ignore_result=True,
         worker_cancel_long_running_tasks_on_connection_loss=True,  # Only silences a warning.

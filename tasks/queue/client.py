@@ -3,7 +3,16 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from redis import Connection, ConnectionError, ConnectionPool, ReadOnlyError, Redis, Sentinel, SSLConnection
+from redis import (
+    Connection,
+    ConnectionError,
+    ConnectionPool,
+    ReadOnlyError,
+    Redis,
+    ResponseError,
+    Sentinel,
+    SSLConnection,
+)
 from redis.backoff import NoBackoff
 from redis.connection import parse_url
 from redis.retry import Retry
@@ -50,7 +59,9 @@ class _LeavesReplica:
     def read_response(self: Any, *arguments: Any, **options: Any) -> Any:
         try:
             return super().read_response(*arguments, **options)  # type: ignore[misc]
-        except ReadOnlyError:
+        except ResponseError as error:
+            if not (isinstance(error, ReadOnlyError) or "instance state changed" in str(error)):
+                raise
             self.disconnect()
             raise ConnectionError("the server is a read-only replica") from None
 

@@ -9,7 +9,7 @@ from tests.sabotage import acknowledge_first
 
 parser = argparse.ArgumentParser(description="Publish answers while workers and servers are killed, then check them.")
 parser.add_argument("--answers", type=int, default=200_000)
-parser.add_argument("--faults", type=int, default=35)
+parser.add_argument("--faults", type=int, default=40)
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--acknowledge-first", action="store_true", help="plant a bug, to see the check fail")
 options = parser.parse_args()

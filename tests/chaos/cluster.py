@@ -1,17 +1,19 @@
 """Two workers, a scheduler and both servers, restarted when they die as an init system would, and their faults."""
 
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import psutil
+import psycopg2
 
+from tests.platform import free_port
 from worker.processes.children import Child, stop
 from worker.processes.worker import child_environment, module_command
 
 
 class Cluster:
-    def __init__(self, servers, environment, log, generator):
-        self.servers, self.generator = servers, generator
+    def __init__(self, servers, platform, environment, log, generator):
+        self.servers, self.platform, self.generator = servers, platform, generator
         options = {"env": child_environment(servers.service.settings) | environment, "stderr": log}
         command = module_command("worker", "worker", "--concurrency", "1")
         self.workers = [Child(name="worker", command=command, options=options) for _ in range(2)]
@@ -24,6 +26,9 @@ class Cluster:
             self.freeze_worker,
             self.kill_job_process,
             self.kill_scheduler,
+            self.fill_redis,
+            self.demote_postgres,
+            self.demote_redis,
         ]
 
     @contextmanager
@@ -70,6 +75,33 @@ class Cluster:
             self.wait(2 * self.servers.service.settings.takeover_seconds + 2)  # Past the lease of a job.
         finally:
             _each(processes, psutil.Process.resume)
+
+    def fill_redis(self):
+        """Redis stays full until the workers, one of them new, have drained what it holds."""
+        redis, stream = self.platform.service.redis, self.platform.service.answers
+        redis.config_set("maxmemory", 1)
+        self.kill_worker()
+        for _ in range(400):
+            self.wait(0.3)
+            if not stream.backlog()[0]:
+                redis.config_set("maxmemory", 0)
+                return
+        raise AssertionError("the workers do not drain a full Redis")
+
+    def demote_postgres(self):
+        """For a while, new sessions are read-only. As on a standby, they stay so after the primary is back."""
+        with closing(psycopg2.connect(self.platform.service.settings.database_url)) as connection:
+            connection.autocommit = True
+            cursor = connection.cursor()
+            cursor.execute("ALTER DATABASE postgres SET default_transaction_read_only = on")
+            cursor.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'milieu'")
+            self.wait(2 * self.servers.service.settings.takeover_seconds)
+            cursor.execute("ALTER DATABASE postgres RESET default_transaction_read_only")
+
+    def demote_redis(self):
+        self.platform.service.redis.replicaof("127.0.0.1", free_port())
+        self.wait(self.servers.service.settings.takeover_seconds)
+        self.platform.service.redis.replicaof("NO", "ONE")
 
     def _pool_process(self, pool):
         for _ in range(200):

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 from redis import RedisError
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError
 
 import textsim
 from db import campaigns, rescorings
@@ -20,7 +20,7 @@ from tests.chaos.cluster import Cluster
 from tests.chaos.traffic import make_traffic
 from tests.patient import patient_service
 from tests.platform import Platform, eventually
-from tests.sabotage import poison, sabotaged
+from tests.sabotage import dawdle, poison, sabotaged
 from worker.examples import FOLDER
 from worker.local.servers import local_servers
 
@@ -39,7 +39,10 @@ def run_chaos(folder, answers, faults, seed, vectors=None, takeover=2, sabotage=
         platform = Platform(patient_service(servers.service.settings), vectors, folder)
         with platform.service.database.transaction() as connection:
             upgrade(connection)
-        with Cluster(servers, sabotaged(folder, poison, *sabotage), log, generator).running() as cluster:
+        _commit_asynchronously_by_default(platform)
+        with Cluster(
+            servers, platform, sabotaged(folder, poison, dawdle, *sabotage), log, generator
+        ).running() as cluster:
             segmentation = _set_up(platform, vectors)
             progress, followed, over = Counter(), [], threading.Event()
             with ThreadPoolExecutor() as threads:
@@ -64,6 +67,14 @@ def run_chaos(folder, answers, faults, seed, vectors=None, takeover=2, sabotage=
             return problems + list(_check(platform, traffic, segmentation, followed, say))
 
 
+def _commit_asynchronously_by_default(platform):
+    """Sessions that keep this default lose their last seconds when Postgres is killed. The run's own do not keep it."""
+    with platform.service.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql("ALTER SYSTEM SET synchronous_commit = off")
+        connection.exec_driver_sql("ALTER SYSTEM SET wal_writer_delay = '10s'")
+        connection.exec_driver_sql("SELECT pg_reload_conf()")
+
+
 def _set_up(platform, vectors):
     segmentation = textsim.Segmentation.from_file(FOLDER / "youth.toml").overridden(vectors=vectors)
     with platform.service.database.transaction() as connection:
@@ -85,7 +96,7 @@ def _rescore(platform):
 def _insist(action, wait=time.sleep):
     """What a platform does while a server is down: try again, even if that repeats a message."""
     for _ in range(5 * PATIENCE):
-        with suppress(RedisError, OperationalError):
+        with suppress(RedisError, DBAPIError):
             return action()
         wait(0.2)
     raise AssertionError("a server stayed down")
@@ -121,7 +132,7 @@ def _wait_until_quiet(platform, cluster, publisher):
     end = time.monotonic() + PATIENCE
     while time.monotonic() < end:
         cluster.wait(0.5)
-        with suppress(RedisError, OperationalError):
+        with suppress(RedisError, DBAPIError):
             streams = platform.service.streams.values()
             if publisher.done() and not any(s.backlog()[0] for s in streams) and not platform.value(UNFINISHED):
                 return True

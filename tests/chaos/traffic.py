@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, field
 
-from tests.sabotage import KILLER
+from tests.sabotage import DAWDLER, KILLER
 from worker.examples import FOLDER
 
 CONTESTS = 12
@@ -49,6 +49,9 @@ def make_traffic(count, seed):
             text = KILLER if number == count // 2 else generator.choice([b"\xff", "a" * 20_001])
             traffic.answers.append({"contest": "bad", "answer_id": f"bad-{number}", "member": "m0", "text": text})
             traffic.bad.add(f"bad-{number}")
+
+    send(count, DAWDLER)
+    traffic.answers.insert(0, traffic.answers.pop())  # Every re-scoring meets it.
 
     source, target = ((FOLDER / name).read_text("utf-8") for name in ("passage-a.txt", "passage-b.txt"))
     for number in range(TRANSLATIONS + 2):  # The last two replace the first two.

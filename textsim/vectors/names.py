@@ -8,8 +8,8 @@ from textsim.errors import InputError
 DEFAULT_VECTORS = {
     "de": "de_core_news_lg",
     "en": "en_core_web_lg",
-    "fr": "fr_core_news_lg",
-    "it": "it_core_news_lg",
+    "fr": "fr_core_news_md",
+    "it": "it_core_news_md",
 }
 ENDINGS = {"esa": ".esa", "skip-thought": ".skip"}
 _SPACY_MODEL = re.compile(r"[a-z]{2}_core_(news|web)_(md|lg)")

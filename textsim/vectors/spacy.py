@@ -16,22 +16,32 @@ from textsim.vectors.store import write_vectors
 logger = logging.getLogger(__name__)
 
 _VOCABULARY_FILES = ("key2row", "strings.json", "vectors")
-_CONDA_VERSION = "3.8.*"
+_RELEASE = "3.8.0"
+# How the hashes of that release begin. The hub serves only a model's latest state, which could be another release.
+_HASHES = {
+    "de_core_news_lg": "6696595076cc8f64",
+    "de_core_news_md": "71986ad327232492",
+    "en_core_web_lg": "8949c55c8cb37223",
+    "en_core_web_md": "997b3a7fa66d1b77",
+    "fr_core_news_md": "20f400e99d61e112",
+    "it_core_news_md": "d1e119c324f33b44",
+}
 
 
 def download_model(name: str, folder: Path) -> None:
-    """Fill `folder` with the model's vectors, from its makers' hub repository or else from conda-forge."""
+    """Fill `folder` with the model's vectors, from conda-forge or else from its makers' hub repository."""
     logger.warning("Downloading the word vectors %s. This happens once.", name)
     causes = []
-    for source, fetch in (("huggingface.co", _from_hub), ("conda-forge", _from_conda_forge)):
+    for source, fetch in (("conda-forge", _from_conda_forge), ("Hugging Face", _from_hub)):
         with TemporaryDirectory(dir=folder) as scratch:
             try:
                 vocabulary = _read_vocabulary(fetch(name, Path(scratch)))
             except Exception as error:  # Neither client has a base class for its errors.
                 causes.append(f"{source}: {str(error).partition(chr(10))[0][:100] or type(error).__name__}")
                 continue
-            write_vectors(folder, *vocabulary)
-            return
+            if write_vectors(folder, *vocabulary).startswith(_HASHES.get(name, "")):
+                return
+            causes.append(f"{source}: it has other vectors than release {_RELEASE}")
     raise InputError(
         f"cannot download the vectors {name} ({'; '.join(causes)}): check the name and the network, "
         "or set `vectors` to a file"
@@ -53,7 +63,7 @@ def _from_conda_forge(name: str, scratch: Path) -> Path:
     async def fetch() -> None:
         client = Client.default_client()
         gateway = Gateway(cache_dir=scratch / "index", client=client)
-        found = await gateway.query(["conda-forge"], ["noarch"], [f"spacy-model-{name} {_CONDA_VERSION}"], False)
+        found = await gateway.query(["conda-forge"], ["noarch"], [f"spacy-model-{name} =={_RELEASE}"], False)
         records = [record for channel in found for record in channel]
         if not records:
             raise LookupError("no such model")

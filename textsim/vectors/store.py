@@ -102,8 +102,8 @@ class WordVectors:
         np.save(folder / "table.npy", table_of(keys, np.arange(len(keys))))
 
 
-def write_vectors(folder: Path, words: Sequence[str], rows: Indices, matrix: Floats) -> None:
-    """Fill `folder` for `WordVectors`. A word whose vector is zero or not finite is left out."""
+def write_vectors(folder: Path, words: Sequence[str], rows: Indices, matrix: Floats) -> str:
+    """Fill `folder` for `WordVectors`, and return its hash. A word whose vector is zero or not finite is left out."""
     squares = np.einsum("ij,ij->i", matrix, matrix)
     usable = (np.isfinite(squares) & (squares > 0)).tolist()
     row_of: dict[str, int] = {}
@@ -129,6 +129,7 @@ def write_vectors(folder: Path, words: Sequence[str], rows: Indices, matrix: Flo
     for array in (tables["starts"], tables["rows"], np.ascontiguousarray(matrix, np.float32)):
         digest.update(array.data)
     (folder / "sha256").write_text(digest.hexdigest())
+    return digest.hexdigest()
 
 
 def _encode(word: str) -> bytes:

@@ -14,7 +14,7 @@ from textsim import InputError
 from textsim.vectors import spacy
 from textsim.vectors.loading import load_vectors
 
-NAME = "de_core_news_md"
+NAME = "xx_core_news_md"
 ROWS = {"Wüste": 0, "Party": 1, "Gartenparty": 1, "Null": 2}
 
 
@@ -78,21 +78,26 @@ def test_vectors_come_from_the_hub_once(hub):
     assert [path.name for path in vectors.folder.iterdir() if path.is_dir()] == ["ranks-1"]  # No download is left.
 
 
-@pytest.mark.parametrize("vectors", [None, b"<html>Please log in</html>"])
-def test_conda_forge_steps_in_when_the_hub_does_not_serve_the_model(hub, monkeypatch, vectors):
+def test_conda_forge_comes_first(hub, monkeypatch):
     def package(name, scratch):
         for file, content in model_files().items():
             (scratch / file).write_bytes(content)
         return scratch
 
-    hub.files["vectors"] = vectors
     monkeypatch.setattr(spacy, "_from_conda_forge", package)
     assert "Party" in load_vectors(NAME)
+    assert hub.downloads == []
+
+
+def test_another_release_of_a_known_model_is_refused(hub, monkeypatch):
+    monkeypatch.setitem(spacy._HASHES, NAME, "0123456789abcdef")
+    with pytest.raises(InputError, match=r"Hugging Face: it has other vectors than release 3\.8\.0"):
+        load_vectors(NAME)
 
 
 def test_when_both_fail_one_line_names_both_and_a_later_try_works(hub):
-    hub.files = {}
-    with pytest.raises(InputError, match=r"^cannot download .*huggingface.co: .*conda-forge: no route\).*file$"):
+    hub.files["vectors"] = b"<html>Please log in</html>"
+    with pytest.raises(InputError, match=r"^cannot download .*conda-forge: no route; Hugging Face: .*file$"):
         load_vectors(NAME)
     hub.files = model_files()
     assert "Party" in load_vectors(NAME)
@@ -100,6 +105,7 @@ def test_when_both_fail_one_line_names_both_and_a_later_try_works(hub):
 
 def test_the_real_model_has_its_words(german):
     vectors = load_vectors(german)
+    assert vectors.hash.startswith(spacy._HASHES[german])
     assert len(vectors) > 499_000  # Each of them was found by its hash.
     party, disco, tax = (vectors.matrix[vectors.row(word)] for word in ("Party", "Disco", "Steuererklärung"))
     assert party @ disco > party @ tax + 0.2
