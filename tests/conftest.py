@@ -1,6 +1,7 @@
 """Real servers for the service's tests. Each test process starts its own, once."""
 
 import itertools
+import re
 import signal
 
 import pytest
@@ -12,9 +13,23 @@ from tasks.settings import Settings
 from tests.patient import PATIENCE, patient_service
 from tests.platform import Platform, running
 from tests.textsim.conftest import made_up_vectors, write_word2vec
-from worker.local.servers import local_servers
+from worker.local import servers as local
+from worker.local.programs import conda_programs
 
 _database_numbers = itertools.count()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--servers", action="append", help="the conda-forge packages of a PostgreSQL and a Redis to test on"
+    )
+
+
+def pytest_configure(config):
+    if packages := config.getoption("--servers"):
+        programs = conda_programs(re.sub(r"\W+", "-", " ".join(packages)), packages)
+        local.server_programs = lambda: programs
+        local.LOCALE_OPTIONS = []  # PostgreSQL has them from version 17 on.
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +50,7 @@ def vectors_file(tmp_path_factory):
 def new_service(tmp_path_factory):
     """Makes a service on a new database, a clone of a migrated one unless `template` says otherwise."""
     settings = Settings.model_construct(home=tmp_path_factory.mktemp("servers"), takeover_seconds=2)
-    with local_servers(settings) as servers:
+    with local.local_servers(settings) as servers:
         servers.postgres.stop_signal = signal.SIGQUIT  # Flushing every test's database would take half a minute.
         settings = servers.service.settings
         server_url, redis_url = settings.database_url.rpartition("/")[0], settings.redis_url.rpartition("/")[0]

@@ -15,26 +15,12 @@ from tests.commands import milieu
 from tests.patient import PATIENCE, patient_service
 from tests.platform import SWAPPED, Platform, free_port
 from tests.servers import redis_server
-
-
-def findings(status):
-    return {row["check"]: row for row in milieu("status", "--format", "jsonl", status=status).rows}
-
-
-def run_jobs(platform):
-    runner = JobRunner(platform.service)
-    while runner.run_next():
-        pass
+from tests.steps import findings, refuse_with, run_jobs
 
 
 def send(platform, count, first=0):
     platform.send(*(platform.answer(first + i, "Party") for i in range(count)))
     platform.service.answers.wait_for_work(timedelta(seconds=1))
-
-
-def refuse_with(platform, table, error):
-    platform.sql(f"""CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE {error}; END';
-        CREATE OR REPLACE TRIGGER refuse BEFORE INSERT ON store.{table} EXECUTE FUNCTION refuse()""")
 
 
 def test_a_new_worker_drains_a_redis_that_filled_up_before_any_had_run(idle, monkeypatch):

@@ -3,7 +3,7 @@ import pytest
 from db import refits
 from tasks.intake import Intake
 from tests.platform import varied_texts
-from tests.tasks.test_outages import findings, refuse_with, run_jobs
+from tests.steps import findings, refuse_with, run_jobs
 from textsim.assignment import MIN_ANSWERS_TO_FIT as ENOUGH
 
 

@@ -48,12 +48,16 @@ def env() -> None:
 
 def migrate() -> None:
     """Create or upgrade the database's tables and views."""
+    from db.scorings import active_scorings
     from migrations import upgrade
     from worker.service.connect import connect
 
     with connect(migrated=False) as service, service.database.transaction() as connection:
         changed = upgrade(connection)
+        obsolete = [name for name, scoring in active_scorings(connection).items() if scoring.obsolete]
     note("The database is migrated." if changed else "The database is up to date.")
+    if obsolete:
+        note(f"The workers will re-score {', '.join(obsolete)}. Until then the old results stay, and campaigns wait.")
 
 
 def worker(concurrency: Concurrency = None) -> None:

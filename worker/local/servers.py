@@ -25,6 +25,7 @@ from worker.local.programs import server_programs
 from worker.processes.children import Child, stop
 
 START_TIMEOUT = timedelta(minutes=5)  # Recovery after a crash can take a while.
+LOCALE_OPTIONS = ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
 POSTGRES_SETTINGS = {
     "max_connections": "200",
     "shared_buffers": "512MB",
@@ -107,8 +108,7 @@ def _postgres(programs: Path, folder: Path, address: Address, options: dict[str,
         write_secret(folder / "password", address.postgres_password)
         os.chown(folder / "password", folder.stat().st_uid, -1)
         initdb = [f"{programs}/initdb", f"--pgdata={seen_as}/new", "--username=milieu", f"--pwfile={seen_as}/password"]
-        initdb += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
-        initdb += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
+        initdb += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", *LOCALE_OPTIONS]
         if subprocess.run(initdb, check=False, **options).returncode:
             raise InputError(f"PostgreSQL could not create its data folder; see {options['stdout'].name}")
         (folder / "password").unlink()

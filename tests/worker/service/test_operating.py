@@ -1,18 +1,21 @@
 import json
+import re
 import signal
 import socket
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import make_url
 
 from tests.commands import milieu
-from tests.platform import eventually, free_port, running, start, varied_texts
+from tests.patient import patient_service
+from tests.platform import Platform, eventually, free_port, running, start, varied_texts
+from tests.steps import findings, run_jobs
 
-
-def findings(status):
-    return {row["check"]: row for row in milieu("status", "--format", "jsonl", status=status).rows}
+ROOT = Path(__file__).parents[3]
 
 
 def ended(processes):
@@ -59,6 +62,7 @@ def test_metrics_add_up_over_processes_logs_are_json_and_sigterm_finishes_the_ba
         assert [values[f"milieu_{name}_total"] for name in counts] == [8000, 8000, 2000, 14_000, 8000, 1]
         assert values["milieu_lag_seconds_count"] == values["milieu_batch_seconds_count"] >= 8
         assert values["milieu_backlog"] == 0
+        assert {'milieu_health{check="servers"} 0.0', 'milieu_health{check="rejects"} 1.0'} <= set(page.splitlines())
 
         children = worker.children(recursive=True)
         idle.send(*(idle.answer(f"more-{i}", text) for i, text in enumerate(varied_texts(20_000))))
@@ -123,3 +127,21 @@ def test_sql_is_read_only_unless_told_otherwise(idle):
     assert 'relation "mine" does not exist' in milieu("sql", "TABLE mine", status=2).err
     milieu("sql", "--write", "CREATE TABLE mine AS SELECT 1 AS one")
     assert "Seq Scan" in milieu("sql", "-", stdin="EXPLAIN TABLE mine").out
+
+
+def test_the_documented_privileges_are_enough_and_a_missing_one_is_named(
+    new_service, vectors_file, tmp_path, monkeypatch
+):
+    owner = Platform(new_service(template="template0"), vectors_file, tmp_path)
+    url = make_url(owner.service.settings.database_url)
+    owner.sql("CREATE ROLE plain LOGIN PASSWORD 'plain'; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    changes = {"database_url": url.set(username="plain", password="plain").render_as_string(hide_password=False)}
+    plain = Platform(patient_service(owner.service.settings.model_copy(update=changes)), vectors_file, tmp_path)
+    plain.named_in(monkeypatch)
+    for grant in re.findall(r"^GRANT CREATE .*", (ROOT / "docs/operating.md").read_text("utf-8"), re.MULTILINE):
+        assert "granted CREATE on it and on its schema public" in milieu("migrate", status=2).err
+        owner.sql(grant.replace("DATABASE milieu", f"DATABASE {url.database}").replace("TO milieu", "TO plain"))
+    milieu("migrate")
+    plain.apply("--no-wait")
+    run_jobs(plain)
+    assert plain.column("SELECT status FROM job_status") == ["done"]
