@@ -42,9 +42,9 @@ _COLUMN_TYPES = text("""
 _PRINTED = {
     **dict.fromkeys(("text", "varchar", "uuid"), ("text", "{}")),
     **dict.fromkeys(("_text", "_varchar", "_int4"), ("text", "array_to_string({}, ', ')")),
-    **dict.fromkeys(("int2", "int4", "int8"), ("whole", "{}")),
+    **dict.fromkeys(("int2", "int4", "int8"), ("plain", "{}")),
     **dict.fromkeys(("float4", "float8", "numeric"), ("fraction", "nullif({}, 'NaN')")),
-    "bool": ("text", "{}::text"),
+    "bool": ("plain", "{}::text"),
     "timestamptz": ("date", "to_json({}) #>> '{{}}'"),
 }
 _LOCAL_TIME = "date_trunc('second', {}::timestamp)"

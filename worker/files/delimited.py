@@ -51,11 +51,13 @@ class CsvWriter:
             return self.numbers(to_json(values, inf_nan_mode="null").decode()[1:-1].replace("null", "").split(","))
         if kinds == {str}:
             return self.texts([value or "" for value in values])
+        if kinds == {bool}:
+            return ["" if value is None else "true" if value else "false" for value in values]
         if kinds == {datetime}:
             written = {value: self._date(value) if value else "" for value in set(values)}
             return list(map(written.__getitem__, values))
         values = list(map(plain, values))
-        if {int, float, datetime}.isdisjoint(map(type, values)):
+        if {int, float, bool, datetime}.isdisjoint(map(type, values)):
             return self.texts(list(map(as_text, values)))
         return [self._cells([value])[0] for value in values]
 

@@ -10,10 +10,10 @@ _REWRITTEN = (
     rf"(?:[ ($€.,]*\d(?:[\d .:/%€)e+-]|,(?! ))*|(?:\d+[ ./-]*)?{_MONTH}[ ./-]*\d+|\d+[ ./-]*{_MONTH}"
     r"|true|false|wahr|falsch)\Z"
 )
-# Most cells start with a letter. Of those, only a month or a truth value needs a closer look.
-_PLAIN = rf"(?!(?!{_MONTH}|true|fals|wahr)[^\W\d_])"
+# Most cells are ids or prose, and are told by their first characters.
+_HARMLESS = r"[1-9][0-9]{0,10}\Z|[A-Za-z](?:[0-9]|[^0-9]{12})"
 
-needs_guard = re.compile(rf"{_PLAIN}'*(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
+needs_guard = re.compile(rf"(?!{_HARMLESS})(?i:'*(?:{_FORMULA}|{_REWRITTEN}))").match
 # Also text whose own apostrophe the reader would take for a guard.
 is_formula = re.compile(rf"{_FORMULA}|'+(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
 

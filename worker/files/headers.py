@@ -73,8 +73,11 @@ def find_header(head: Head, expected: Collection[str]) -> Header:
             place -= 1
     for top in range(max(place - 2, 0), place):
         names, labels = head[top][1], _label_rows(head[top][1], head[top + 1 :])
-        # Names of groups of columns leave gaps, and stand above the header.
-        is_whole = _filled(names) >= _filled(head[top + 1][1]) or not head[top + 1][1][0].strip()
+        # A row that only names groups of columns has more gaps than the header below it, and fills none of its gaps.
+        pairs = zip(names, head[top + 1][1], strict=False)
+        is_whole = _filled(names) >= _filled(head[top + 1][1]) or any(
+            name.strip() and not cell.strip() for name, cell in pairs
+        )
         if top + len(labels) >= place and is_whole and _filled(names) > 1:
             return headers[top]._replace(known=best.known, below=labels)
     return headers[place]._replace(below=_label_rows(head[place][1], head[place + 1 :]))
@@ -82,9 +85,9 @@ def find_header(head: Head, expected: Collection[str]) -> Header:
 
 def find_titles(columns: Sequence[str], labels: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """What people call the columns that have a code for a name: its label, or the rest of `Q1. Where to?`."""
-    # Labels that leave out the first column are those of choices.
-    if labels and labels[columns[0]][0][:1] not in ("", "{"):
-        return {column: cells[0] for column, cells in labels.items() if cells[0]}
+    first = {column: cells[0] for column, cells in labels.items() if cells[0][:1] not in ("", "{")}
+    if first and (len(first) == len(columns) or any(map(_is_question_code, columns))):  # Else they label choices.
+        return first
     parts = {column: column.split(" ", 1) for column in columns if " " in column}
     all_coded = len(parts) == len(columns) > 1 and all(code.endswith(".") for code, _ in parts.values())
     return {column: rest for column, (code, rest) in parts.items() if all_coded or _is_question_code(code.rstrip(":"))}
@@ -124,17 +127,19 @@ def _is_labels(names: list[str], columns: list[tuple[str, ...]]) -> bool:
     keys = [name_key(cell) for cell in row]
     if any(key in _OPEN_ENDED for key in keys):
         return True
-    if is_value(row[0]):
-        return False
     numeric = [column[0] for column in columns if column[1:] and all(map(is_value, column[1:]))]
+    labels = {cell for cell in numeric if not is_value(cell)} - MISSING_VALUES
+    if len(labels) >= max(3, len(numeric) / 2) or ("response" in keys and "" in numeric):
+        return True
     if not row[0]:  # SurveyMonkey labels only the questions.
         starts_numeric = all(map(is_value, columns[0][1:]))
-        is_survey = name_key(names[0]) in _SURVEY_COLUMNS or "response" in keys
-        return starts_numeric and (is_survey or numeric.count("") >= 3)
-    if any(map(is_value, numeric)) or any(column[0] and column[0] in column[1:] for column in columns):
+        return starts_numeric and (name_key(names[0]) in _SURVEY_COLUMNS or numeric.count("") >= 3)
+    if (
+        is_value(row[0])
+        or any(map(is_value, numeric))
+        or any(cell in column[1:] for cell, column in zip(row, columns, strict=True) if cell)
+    ):
         return False
     if any(key in _SURVEY_COLUMNS and key == name_key(name) for key, name in zip(keys, names, strict=False)):
         return True
-    labels = set(numeric) - MISSING_VALUES
-    has_codes = any(map(_is_question_code, names))
-    return len(labels) >= 3 or (has_codes and (row[0] in labels or name_key(names[0]) in _SURVEY_COLUMNS))
+    return any(map(_is_question_code, names)) and (row[0] in labels or name_key(names[0]) in _SURVEY_COLUMNS)

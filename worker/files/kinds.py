@@ -56,7 +56,7 @@ def text_kind(cells: Sequence[str], elsewhere: Counter[str]) -> Text:
     """`elsewhere` counts the columns in which each cell occurs: the steps of a scale occur in several."""
     cells = filled(cells)[:_CELLS_JUDGED]
     typed = [cell[:_CHARACTERS_JUDGED] for cell in cells if elsewhere[cell] < 2 and _is_wording(cell)]
-    if len(typed) <= len(cells) / 2 or all(map(_YES_OR_NO.match, typed)):
+    if len(typed) < len(cells) / 2 or all(map(_YES_OR_NO.match, typed)):
         return Text.NONE
     words = [set(_WORD.findall(cell.casefold())) for cell in typed]
     counts = Counter(word for cell in words for word in cell)

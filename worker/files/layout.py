@@ -52,7 +52,10 @@ def find_text(table: Table, taken: Sequence[str | None]) -> str:
             f"{table.name} has {len(candidates)} columns of free text, {table.described(candidates)}: "
             "name the one with the answers, or its beginning, with --text-column"
         )
-    return table.require(TEXT, "--text-column")
+    raise InputError(
+        f"{table.name} has no column 'text', and none that clearly holds free text, only "
+        f"{table.described(table.columns)}: name the right one with --text-column"
+    )
 
 
 def find_question(table: Table, text_column: str) -> str | None:
@@ -67,7 +70,7 @@ def find_identifiers(table: Table, names: Names) -> str | None:
     for name in names:
         if column := table.column(name):
             cells = filled(table.sample[column])
-            holds_ids = bool(cells) and all(len(cell) > 2 and is_code(cell) for cell in cells)
+            holds_ids = len(set(cells)) > len(cells) / 2 and all(len(cell) > 2 and is_code(cell) for cell in cells)
             is_label = column in table.labels and name_key(column) != name_key(name)
             if not is_yes_or_no(cells) and (holds_ids or not (is_question(column) or is_label)):
                 return column
@@ -107,7 +110,7 @@ def find_zone(table: Table, date_column: str, zone: tzinfo) -> tzinfo:
     zoned = [
         cells
         for column, cells in table.sample.items()
-        if column != date_column and cells and re.fullmatch(r"\S+T\S+[+-]\d\d:\d\d", cells[0])
+        if column != date_column and cells and re.fullmatch(r"\d.*:.*[+-]\d\d:?\d\d", cells[0])
     ]
 
     def nearest(zone: tzinfo) -> float:

@@ -200,6 +200,15 @@ def test_a_whole_export_needs_no_option(tmp_path, tool, count, ending):
         assert fields(file, "answer_id") == [str(n + 1) for n in range(count)]
 
 
+@pytest.mark.parametrize("tool", TOOLS)
+def test_the_order_of_the_columns_does_not_matter(tmp_path, tool):
+    columns = [(list(header), cell) for header, cell in reversed(TOOLS[tool])]
+    columns[0][0][-1] = columns[0][0][-1].replace("Beantwortung", "Response")
+    file = AnswerFile(export(tmp_path, columns, 12))
+    assert fields(file, "text") == TEXTS[:12]
+    assert (file.question, file.member_column) == (ASKED, None)
+
+
 def test_of_several_free_texts_the_message_lists_just_those_however_far_right(tmp_path):
     scales = [([f"Skala{n}"], SCALE) for n in range(60)]
     second = (["G01Q20. Wie sehr magst du uns?"], lambda n: TEXTS[-n - 1])
