@@ -1,7 +1,6 @@
-"""Rows a second through the writer, the reader and the report: `python -m benchmarks.files DATA [ROWS]`."""
+"""Rows a second through the writer and the reader: `python -m benchmarks.files DATA [ROWS]`."""
 
 import csv
-import random
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,10 +11,8 @@ from pathlib import Path
 from python_calamine import CalamineWorkbook
 
 from benchmarks.timing import cpu_seconds, print_table
-from textsim.segmentation import Segmentation
 from worker.files.answers import AnswerFile
 from worker.files.writing import write_table
-from worker.report import ReportRow, write_report
 
 COLUMNS = ("id", "contest", "member", "text", "submitted_at")
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -26,18 +23,8 @@ def answers(texts: list[str], count: int) -> Iterator[tuple[int, str, str, str, 
         yield n, f"contest-{n % 20}", f"m{n % 50_000}", texts[n % len(texts)], START + timedelta(seconds=20 * n)
 
 
-def results(texts: list[str], count: int, milieus: list[str]) -> Iterator[ReportRow]:
-    """Random results: the report's work does not depend on their being right."""
-    draw = random.Random(0)
-    for _, contest, _, text, submitted_at in answers(texts, count):
-        best, score = draw.choice(milieus), draw.gauss(0.5, 0.15)
-        milieu, status = (best, "assigned") if score >= 0.31 else ("special", "below_threshold")
-        evidence = text.split()[:3]
-        yield ReportRow(contest, text, submitted_at, milieu, best, score, draw.random() / 4, 0.31, status, evidence)
-
-
 def read(path: Path, id_column: str | None = None) -> int:
-    return sum(1 for _ in AnswerFile(path, id_column=id_column, strict=True))
+    return sum(len(batch.rows) for batch in AnswerFile(path, id_column=id_column, strict=True).batches())
 
 
 def parse_csv(path: Path) -> int:
@@ -51,11 +38,8 @@ def parse_xlsx(path: Path) -> int:
 
 def main(data: Path, count: int) -> None:
     texts = [answer.text for answer in AnswerFile(data / "load/citizen-posts.csv")]
-    segmentation = Segmentation.from_file(data / "load/five-milieus.toml")
     with tempfile.TemporaryDirectory() as folder:
         files = {name: Path(folder, f"answers.{name.lower()}") for name in ("CSV", "JSONL", "XLSX")}
-        page = Path(folder, "report.html")
-        write_report([], segmentation, page)  # Prepares the vectors, which happens once on a machine.
         jobs: dict[str, Callable[[], object]] = {}
         for name, path in files.items():
             jobs[f"Write {name}"] = partial(write_table, COLUMNS, answers(texts, count), None, path)
@@ -63,10 +47,8 @@ def main(data: Path, count: int) -> None:
         jobs["Read CSV, deriving ids"] = partial(read, files["CSV"], "")
         jobs["`csv.DictReader` alone: no checks, no dates"] = partial(parse_csv, files["CSV"])
         jobs["python-calamine alone: no checks"] = partial(parse_xlsx, files["XLSX"])
-        jobs["Report"] = partial(write_report, results(texts, count, list(segmentation.milieus)), segmentation, page)
         rates = ((name, f"{count / cpu_seconds(job):,.0f}") for name, job in jobs.items())
         print_table(f"{count:,} answers on one core", ["Work", "Rows/s"], rates)
-        print(f"\nThe report has {page.stat().st_size / 1000:.0f} kB.")
 
 
 if __name__ == "__main__":

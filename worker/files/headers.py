@@ -131,6 +131,8 @@ def _is_labels(names: list[str], columns: list[tuple[str, ...]]) -> bool:
     labels = {cell for cell in numeric if not is_value(cell)} - MISSING_VALUES
     if len(labels) >= max(3, len(numeric) / 2) or ("response" in keys and "" in numeric):
         return True
+    if sum("?" in cell and " " in cell for cell in set(row)) >= 3 and "?" not in "".join(names):
+        return not any(map(is_value, numeric))
     if not row[0]:  # SurveyMonkey labels only the questions.
         starts_numeric = all(map(is_value, columns[0][1:]))
         return starts_numeric and (name_key(names[0]) in _SURVEY_COLUMNS or numeric.count("") >= 3)

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from operator import sub
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from textsim import InputError
 from worker.files.dates import parse_date
@@ -30,6 +32,7 @@ NAMES = (*TEXT, *REMARK, *ID, *MEMBER, *CONTEST, *QUESTION, *DATE)
 
 _is_personal = re.compile(r"name\b|\bnom\b|mail|adress|address|\b(?:wohn)?ort\b|heisst", re.IGNORECASE).search
 _is_submission = re.compile("submi|abgeschickt|abgesendet|fertig|complet", re.IGNORECASE).search
+_ZONE_NAME = re.compile(r'\bUTC\b(?![+-])|"timeZone":"Z"|[("]([A-Z][a-z]+/[A-Z]\w+)[)"]')
 _DATES_JUDGED = 20
 
 
@@ -101,12 +104,13 @@ def find_dates(table: Table) -> str | None:
 
 
 def find_zone(table: Table, date_column: str, zone: tzinfo) -> tzinfo:
-    """The zone of a column's dates that name none: UTC if the header or the file's other timestamps say so.
+    """The zone of a column's dates that name none: the one in its header, or UTC if other timestamps say so.
 
     KoboToolbox writes the submission in UTC without saying so, seconds after an `end` that has its offset.
     """
-    if re.search(r"\bUTC\b", date_column):
-        return UTC
+    if named := _ZONE_NAME.search(" ".join([date_column, *table.labels.get(date_column, ())]).replace("\\", "")):
+        with suppress(ZoneInfoNotFoundError):
+            return ZoneInfo(named[1] or "UTC")
     zoned = [
         cells
         for column, cells in table.sample.items()
@@ -163,11 +167,8 @@ def _is_about_person(table: Table, column: str) -> bool:
 
 def _has_header(table: Table) -> bool:
     """Whether the first row is surely no answer, which would be lost if it were taken for the header."""
-    if (
-        table.is_json
-        or table.labels
-        or any(is_question(name) or _is_about_person(table, name) for name in table.columns)
-    ):
-        return not is_value(table.columns[0])
+    if table.is_json or table.labels:
+        return True
     above_values = [name for name, cells in table.sample.items() if cells and is_value(cells[0])]
-    return bool(table.column(*NAMES) or above_values) and not any(map(is_value, above_values))
+    asks = any(is_question(name) or _is_about_person(table, name) for name in table.columns)
+    return bool(asks or above_values or table.column(*NAMES)) and not any(map(is_value, above_values))

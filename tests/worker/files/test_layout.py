@@ -152,7 +152,10 @@ TOOLS = {
     ],
     "Qualtrics": [
         (["StartDate", "Startdatum", '{"ImportId":"startDate"}'], at(ISO, 0)),
-        (["RecordedDate", "Aufzeichnungsdatum", '{"ImportId":"recordedDate"}'], at(ISO)),
+        (
+            ["RecordedDate", "Aufzeichnungsdatum", '{"ImportId":"recordedDate","timeZone":"America/Denver"}'],
+            at(ISO, 7 - 480),
+        ),
         (["ResponseId", "Antwort-ID", '{"ImportId":"_recordId"}'], number(1)),
         (["Q1", "Vorname", '{"ImportId":"QID1_TEXT"}'], name),
         (["Q2", "Wie alt bist du?", '{"ImportId":"QID2_TEXT"}'], one_of("16", "17", "18")),
@@ -261,6 +264,12 @@ def test_no_column_is_taken_when_none_is_clearly_the_answer(tmp_path, columns):
 def test_an_odd_first_answer_is_no_row_of_labels(tmp_path, content):
     (tmp_path / "a.csv").write_text(content)
     assert fields(AnswerFile(tmp_path / "a.csv"), "text") == ["Party", "Ski"]
+
+
+def test_a_row_of_questions_below_names_is_labels(tmp_path):
+    columns = [(["place", "Wo wohnst du?"], CANTON), (["liking", "Magst du uns?"], SCALE), (["dream", ASKED], ANSWER)]
+    file = AnswerFile(export(tmp_path, columns, 12))
+    assert (fields(file, "text"), file.question) == (TEXTS[:12], ASKED)
 
 
 def test_a_question_that_asks_for_the_member_s_number_gives_members(tmp_path):
