@@ -54,6 +54,10 @@ _STALLED = """
            max(error) IS NOT NULL AS is_failing
     FROM store.jobs WHERE state IN ('queued', 'running') AND tried_since < now() - :limit GROUP BY 1
     UNION ALL
+    SELECT 'queued jobs', now() - min(due_at), 'no worker takes them', false
+    FROM store.jobs WHERE state IN ('queued', 'running') AND (kind <> 'chunk' OR parent_id IS NOT NULL)
+    HAVING bool_and(state = 'queued') AND max(due_at) < now() - :limit
+    UNION ALL
     SELECT chore, now() - tried_since, 'the worker''s log says why', chore <> 'pruning'
     FROM store.turns WHERE tried_since < now() - :limit AND due_at > now() - interval '1 minute'
     ORDER BY is_failing DESC, duration DESC LIMIT 5

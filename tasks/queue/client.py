@@ -41,10 +41,18 @@ def redis_client(url: str) -> Redis:
         ) from None
 
 
+def server_info(redis: Any) -> dict[str, Any]:
+    """What INFO says; nothing for a user who may not run it."""
+    try:
+        return dict(redis.info())
+    except ResponseError:
+        return {}
+
+
 def check_server(redis: Any) -> None:
     """Refuse a server on which the streams would not work."""
-    server = redis.info("server")
-    mode, version = server.get("redis_mode") or server.get("server_mode"), str(server["redis_version"])
+    server = server_info(redis)
+    mode, version = server.get("redis_mode", server.get("server_mode")), str(server.get("redis_version", OLDEST_REDIS))
     if mode == "cluster":
         raise InputError("MILIEU_REDIS_URL names a Redis Cluster, which is not supported; use one primary, or Sentinel")
     if mode == "sentinel":

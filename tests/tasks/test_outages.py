@@ -38,6 +38,16 @@ def test_a_new_worker_drains_a_redis_that_filled_up_before_any_had_run(idle, mon
     assert full.value("SELECT count(*) FROM waiting_answers") == 3000
 
 
+@pytest.mark.parametrize(
+    ("forbidden", "settings"),
+    [("-config", "appendonly is no, not yes"), ("-@dangerous", "the server hides some; make sure of appendonly yes")],
+)
+def test_status_says_what_it_can_of_a_redis_that_hides_its_settings(idle, monkeypatch, forbidden, settings):
+    with redis_server(idle.folder, f"user default on nopass ~* +@all {forbidden}") as port:
+        monkeypatch.setenv("MILIEU_REDIS_URL", f"redis://127.0.0.1:{port}")
+        assert findings(1)["Redis settings"]["detail"].startswith(settings)
+
+
 def test_nothing_is_read_on_a_read_only_server_and_its_sessions_are_given_up(idle):
     url = idle.service.settings.database_url
     idle.sql(f"ALTER DATABASE {make_url(url).database} SET default_transaction_read_only = on")
@@ -132,6 +142,8 @@ def test_a_permanent_error_fails_the_job_and_says_why(idle, monkeypatch):
 def test_status_shows_a_job_or_chore_that_gets_nowhere(idle, monkeypatch):
     refuse_with(idle, "scorings", "disk_full")
     idle.apply("--no-wait")
+    idle.sql("UPDATE store.jobs SET due_at = now() - interval '7 minutes'")
+    assert findings(1)["progress"]["detail"] == "queued jobs: none for 7 min (no worker takes them)"
     assert JobRunner(idle.service).run_next()
     monkeypatch.setitem(chores.CHORES, "dividing", chores.Chore(bool, lambda c: c.execute(text("SELECT 1 / 0"))))
     with pytest.raises(DBAPIError):

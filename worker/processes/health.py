@@ -12,7 +12,7 @@ from db.connection import require_writable
 from db.presence import SCHEDULER, present
 from db.scorings import StoredScoring, active_scorings, awaits_fit
 from tasks.queue.broker import Pool
-from tasks.queue.client import check_server
+from tasks.queue.client import check_server, server_info
 from tasks.service import Service
 from worker.progress import counted
 
@@ -42,7 +42,8 @@ def examine(service: Service) -> list[Check]:
         require_writable(connection)
         checks += [*_processes(connection), *_scorings(connection), *_stored(connection), _progress(connection)]
         checks.append(_postgres_settings(connection))
-    return [*checks, _redis_settings(service.redis), _redis_memory(service.redis)]
+    info = server_info(service.redis)
+    return [*checks, _redis_settings(service.redis, info), _redis_memory(info)]
 
 
 def count_held_and_foreign(service: Service) -> Iterator[Check]:
@@ -116,13 +117,12 @@ def _postgres_settings(connection: Connection) -> Check:
     return Check("PostgreSQL settings", "ok", "durable")
 
 
-def _redis_settings(redis: Any) -> Check:
+def _redis_settings(redis: Any, info: dict[str, Any]) -> Check:
     try:
         settings = redis.config_get(*_DURABLE)
     except ResponseError:  # Managed servers often forbid CONFIG, but tell two of the three through INFO.
-        info = redis.info()
         settings = {
-            "appendonly": {0: "no", 1: "yes"}.get(info.get("aof_enabled")),
+            "appendonly": {0: "no", 1: "yes"}.get(info.get("aof_enabled", -1)),
             "maxmemory-policy": info.get("maxmemory_policy"),
         }
     hidden = [f"{name} {safe}" for name, safe in _DURABLE.items() if settings.get(name) is None]
@@ -136,9 +136,10 @@ def _redis_settings(redis: Any) -> Check:
     return Check("Redis settings", "unhealthy" if unsafe else "ok", "; ".join(unsafe) or "durable")
 
 
-def _redis_memory(redis: Any) -> Check:
-    memory = redis.info("memory")
-    used, limit = memory["used_memory"] - memory.get("mem_not_counted_for_evict", 0), memory.get("maxmemory")
+def _redis_memory(info: dict[str, Any]) -> Check:
+    if "used_memory" not in info:
+        return Check("Redis memory", "warning", "the server hides it; allow this user INFO")
+    used, limit = info["used_memory"] - info.get("mem_not_counted_for_evict", 0), info.get("maxmemory")
     if not limit:
         return Check("Redis memory", "ok", f"{used / 1e6:,.0f} MB in use, no limit")
     detail = f"{max(0, limit - used) / 1e6:,.0f} of {limit / 1e6:,.0f} MB free"
