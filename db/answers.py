@@ -1,14 +1,16 @@
 """Answers and their contests."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, TypedDict
+from itertools import takewhile
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from sqlalchemy import Connection, Row, func, or_, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from db.connection import recordset
 from db.models import Answer, Contest, changes
+from db.ordering import UNKNOWN_TEXT, Entry, accepted, shortened, text_digest
 
 AnswerKey = tuple[str, str]
 
@@ -19,8 +21,18 @@ class IncomingAnswer(TypedDict):
     member: str | None
     text: str | None  # None withdraws the answer.
     submitted_at: datetime | None
-    message_at: datetime
+    message_at: datetime | None  # The date by which the message is ordered, if it has one.
     position: int
+    replaces: NotRequired[bool]
+
+
+class Stored(NamedTuple):
+    """What a batch of messages has changed."""
+
+    revisions: dict[AnswerKey, int]  # Of the answers that are new, or have a new text.
+    texts: dict[AnswerKey, str | None]  # Of the answers whose message had to be chosen from several.
+    members: set[str | None]  # Who has gained, changed or lost an answer.
+    withdrawers: set[str | None]
 
 
 class StoredAnswer(NamedTuple):
@@ -41,23 +53,31 @@ class ChangeRange(NamedTuple):
     size: int
 
 
-_UPSERT = text("""
-    INSERT INTO store.answers AS old
-        (contest, answer_id, member, text, submitted_at, message_at, position, revision, change)
-    SELECT *, 1, :change FROM json_to_recordset(:rows) AS incoming (
-        contest text, answer_id text, member text, text text,
-        submitted_at timestamptz, message_at timestamptz, position numeric)
-    ON CONFLICT (contest, answer_id) DO UPDATE SET
-        message_at = excluded.message_at, position = excluded.position, member = excluded.member,
+_INCOMING = """json_to_recordset(:rows) AS incoming (contest text, answer_id text, member text, text text,
+    submitted_at timestamptz, message_at timestamptz, position numeric, history json)"""
+
+# The update does nothing but lock the answers that are there already.
+_INSERT = text(f"""
+    INSERT INTO store.answers
+        (contest, answer_id, member, text, submitted_at, message_at, position, history, revision, change)
+    SELECT *, 1, :change FROM {_INCOMING}
+    ON CONFLICT (contest, answer_id) DO UPDATE SET revision = 0 WHERE false
+""")
+
+_UPDATE = text(f"""
+    UPDATE store.answers old SET
+        member = incoming.member, message_at = incoming.message_at, position = incoming.position,
+        history = incoming.history,
         (text, revision, change, submitted_at, received_at) = (
-            SELECT excluded.text, old.revision + 1, excluded.change, excluded.submitted_at, now()
-            WHERE excluded.text IS DISTINCT FROM old.text
+            SELECT incoming.text, old.revision + 1, :change, incoming.submitted_at, now()
+            WHERE incoming.text IS DISTINCT FROM old.text
             UNION ALL
             SELECT old.text, old.revision, old.change, old.submitted_at, old.received_at
-            WHERE excluded.text IS NOT DISTINCT FROM old.text)
-    WHERE (excluded.message_at, excluded.position) > (old.message_at, old.position)
-    RETURNING contest, answer_id, revision, change
+            WHERE incoming.text IS NOT DISTINCT FROM old.text)
+    FROM {_INCOMING} WHERE old.contest = incoming.contest AND old.answer_id = incoming.answer_id
 """)
+
+_WANTED = "json_to_recordset(:keys) AS wanted (contest text, answer_id text)"
 
 _PLAN = text("""
     SELECT min(change), max(change) + 1, sum(answers)::int FROM (
@@ -73,22 +93,84 @@ def next_change(connection: Connection) -> int:
     return connection.execute(select(changes.next_value())).scalar_one()
 
 
-def store_answers(connection: Connection, answers: Sequence[IncomingAnswer], change: int) -> dict[AnswerKey, int]:
-    """Store the answers that are later than what is there. Returns the revisions that are new.
+def store_answers(connection: Connection, messages: Sequence[IncomingAnswer], change: int) -> Stored:
+    """Apply messages to their answers. They must be sorted by key, so that two batches cannot deadlock."""
+    by_key: dict[AnswerKey, list[IncomingAnswer]] = {}
+    for message in messages:
+        by_key.setdefault((message["contest"], message["answer_id"]), []).append(message)
+    rows: dict[AnswerKey, Mapping[str, Any]] = {}
+    texts = {}
+    for key, own in by_key.items():
+        if len(own) == 1 and own[0]["text"] is not None and "replaces" not in own[0]:
+            rows[key] = own[0]  # The usual case, which needs no history.
+        else:
+            rows[key] = _merged(None, own)
+            texts[key] = rows[key]["text"]
+    inserted = connection.execute(_INSERT, {"rows": recordset(list(rows.values())), "change": change}).rowcount
 
-    Keys must be distinct, and sorted so that two batches cannot deadlock.
-    """
-    rows = connection.execute(_UPSERT, {"rows": recordset(answers), "change": change}).all()
-    return {(contest, answer_id): revision for contest, answer_id, revision, at in rows if at == change}
+    stored = Stored(dict.fromkeys(rows, 1), texts, set(), set())
+    if inserted < len(rows):
+        query = f"SELECT * FROM store.answers JOIN {_WANTED} USING (contest, answer_id) WHERE change <> :change"
+        updates = []
+        for old in connection.execute(text(query), _wanted(rows) | {"change": change}):
+            key = old.contest, old.answer_id
+            new = _merged(old, by_key[key])
+            del rows[key], stored.revisions[key]
+            updates.append(new)
+            texts[key] = new["text"]
+            if new["text"] != old.text:
+                stored.revisions[key] = old.revision + 1
+            if (new["text"], new["member"]) != (old.text, old.member):
+                (stored.withdrawers if new["text"] is None else stored.members).update((old.member, new["member"]))
+        connection.execute(_UPDATE, {"rows": recordset(updates), "change": change})
+    stored.members.update(row["member"] for row in rows.values())
+    return stored
 
 
-def delete_results(connection: Connection, withdrawn: Sequence[AnswerKey]) -> None:
-    """Remove the reviews of withdrawn answers, and their words from the scorings that intake does not write to."""
-    contests, answer_ids = zip(*withdrawn, strict=True)
-    for table in ("assignments", "reviews"):
-        statement = f"""DELETE FROM store.{table}
-            WHERE (contest, answer_id) IN (SELECT * FROM unnest(:contests, :answer_ids))"""
-        connection.execute(text(statement), {"contests": list(contests), "answer_ids": list(answer_ids)})
+def history_of(row: Row[*tuple[Any, ...]]) -> list[Entry]:
+    """The messages that a stored answer has had."""
+    if row.history is not None:
+        return [Entry(*entry) for entry in row.history]
+    only = _entry(row._mapping)
+    return [only] if row.text is not None else [Entry(0, UNKNOWN_TEXT, None), only]
+
+
+def _entry(message: Mapping[Any, Any]) -> Entry:
+    date = message["message_at"] and message["message_at"].timestamp()
+    return Entry(int(message["position"]), text_digest(message["text"]), date, message.get("replaces", False))
+
+
+def _merged(old: Row[*tuple[Any, ...]] | None, messages: Sequence[IncomingAnswer]) -> dict[str, Any]:
+    """An answer's row after further messages."""
+    at_hand: dict[Entry, Mapping[str, Any]] = {_entry(message): message for message in messages}
+    history = {entry.position: entry for entry in (*at_hand, *(history_of(old) if old else ()))}
+    entries = sorted(history.values())
+    taken = accepted(entries)
+    # The first message with the final text says when that was submitted, and the last one by whom.
+    final = list(takewhile(lambda entry: entry.digest == taken[-1].digest, reversed(taken)))
+    if old is not None and int(old.position) in history:
+        at_hand[history[int(old.position)]] = old._asdict()
+    same = [at_hand[entry] for entry in final if entry in at_hand]
+    if same:
+        row = {**same[0], "submitted_at": same[-1]["submitted_at"]}
+    elif taken[-1].digest is None:
+        row = {**messages[0], "member": None, "text": None, "message_at": None, "position": taken[-1].position}
+    else:  # A message that had lost counts after all, but its text was not kept.
+        row = old._asdict() if old else dict(messages[-1])
+    return row | {"position": int(row["position"]), "history": shortened(entries)}
+
+
+def delete_rows(connection: Connection, keys: Collection[AnswerKey], tables: Sequence[str]) -> dict[str, int]:
+    """Delete some answers' rows from these tables, and count them."""
+    wanted, theirs = _wanted(keys), "t.contest = wanted.contest AND t.answer_id = wanted.answer_id"
+    return {
+        table: connection.execute(text(f"DELETE FROM store.{table} t USING {_WANTED} WHERE {theirs}"), wanted).rowcount
+        for table in tables
+    }
+
+
+def _wanted(keys: Iterable[AnswerKey]) -> dict[str, object]:
+    return {"keys": recordset([{"contest": contest, "answer_id": answer_id} for contest, answer_id in keys])}
 
 
 def read_questions(connection: Connection, contests: Collection[str] | None = None) -> dict[str, Question]:
@@ -147,9 +229,7 @@ def count_answers(connection: Connection, patterns: list[str]) -> int:
 
 
 def stored_answers(connection: Connection, keys: Collection[AnswerKey]) -> dict[AnswerKey, StoredAnswer]:
-    rows = connection.execute(
-        text("""SELECT contest, answer_id, member, text, submitted_at, revision FROM store.answers
-            JOIN json_to_recordset(:keys) AS wanted (contest text, answer_id text) USING (contest, answer_id)"""),
-        {"keys": recordset([{"contest": contest, "answer_id": answer_id} for contest, answer_id in keys])},
-    )
+    query = f"""SELECT contest, answer_id, member, text, submitted_at, revision
+        FROM store.answers JOIN {_WANTED} USING (contest, answer_id)"""
+    rows = connection.execute(text(query), _wanted(keys))
     return {(contest, answer_id): StoredAnswer(*rest) for contest, answer_id, *rest in rows}

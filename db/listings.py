@@ -25,16 +25,6 @@ _VERSIONS = """
     ORDER BY v.segmentation, v.number
 """
 
-_CAMPAIGNS = """
-    SELECT c.name AS campaign, c.segmentation, c.milieus,
-           CASE WHEN c.paused THEN 'paused' WHEN c.ends_at < now() THEN 'ended'
-                WHEN c.starts_at > now() THEN 'scheduled' ELSE 'running' END AS state,
-           count(t.id) AS triggers, count(*) FILTER (WHERE t.delivery = 'delivered') AS delivered,
-           count(*) FILTER (WHERE t.delivery = 'pending') AS pending,
-           count(*) FILTER (WHERE t.delivery = 'failed') AS failed, max(t.error) AS error, c.applied_at
-    FROM store.campaigns c LEFT JOIN store.triggers t ON t.campaign = c.name GROUP BY c.name ORDER BY c.name
-"""
-
 _COUNTS = """
     SELECT (SELECT count(*) FROM public.waiting_answers WHERE segmentation IS NULL) AS uncovered,
            (SELECT count(*) FROM public.waiting_answers WHERE segmentation IS NOT NULL) AS unscored,
@@ -78,10 +68,6 @@ _LAST_FAILURE = """
 
 def versions(connection: Connection) -> Rows:
     return connection.execute(text(_VERSIONS))
-
-
-def campaigns(connection: Connection) -> Rows:
-    return connection.execute(text(_CAMPAIGNS))
 
 
 def counts(connection: Connection) -> Row[*tuple[Any, ...]]:

@@ -14,8 +14,8 @@ class Lock(IntEnum):
     MIGRATION = 1
     SEGMENTATIONS = 2  # Versions, scorings, reviews, campaigns.
     TRIGGERS = 3  # One writer at a time, so that ids commit in order.
-    THRESHOLDS = 4
     GATE = 5  # Shared by whoever writes answers or assignments.
+    REJECTS = 6  # The exception: it is taken last, after the rows of answers.
 
 
 def take(connection: Connection, lock: Lock, timeout: str = "5min") -> None:

@@ -1,11 +1,14 @@
 """Refused messages, and the attempts on messages that may have crashed a process."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypedDict
 
 from sqlalchemy import Connection, Row, delete, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
+from db import locks
+from db.connection import recordset
+from db.erasure import look_up, subjects_of, was_queued_before
 from db.errors import RefusedError
 from db.models import Attempt, Reject
 
@@ -16,6 +19,7 @@ _WITHOUT_FLUSH = text("SET LOCAL synchronous_commit = off")
 class NewReject(TypedDict):
     stream: str
     message_id: str
+    position: int
     cause: str
     fields: list[bytes]
     contest: str | None
@@ -25,10 +29,29 @@ class NewReject(TypedDict):
 
 
 def store_rejects(connection: Connection, rejects: Sequence[NewReject]) -> int:
-    """Store refused messages, and return how many of them are new."""
+    """Store refused messages, but none that an erasure or a withdrawal has followed. Returns how many are new."""
     if not rejects:
         return 0
-    return len(connection.execute(insert(Reject).on_conflict_do_nothing().returning(Reject.id), rejects).all())
+    erased = look_up(connection, (each for new in rejects for each in subjects_of(new["member"], new["contest"])))
+    kept = [new for new in rejects if not was_queued_before(erased, new["member"], new["contest"], new["position"])]
+    if not kept:
+        return 0
+    locks.take(connection, locks.Lock.REJECTS)
+    stored = connection.execute(insert(Reject).on_conflict_do_nothing().returning(Reject.id), kept).all()
+    keys = [(new["contest"], new["answer_id"]) for new in kept]
+    return max(0, len(stored) - delete_withdrawn(connection, keys))
+
+
+def delete_withdrawn(connection: Connection, keys: Collection[tuple[str | None, str | None]]) -> int:
+    """Delete the refused messages of those of these answers that were withdrawn afterwards. Call it last."""
+    locks.take(connection, locks.Lock.REJECTS)  # Of a reject and a withdrawal at one time, the second sees the first.
+    statement = """
+        DELETE FROM store.rejects r USING json_to_recordset(:keys) AS wanted (contest text, answer_id text)
+            JOIN store.answers a USING (contest, answer_id)
+        WHERE r.contest = a.contest AND r.answer_id = a.answer_id AND a.text IS NULL AND r.position < a.position
+    """
+    rows = [{"contest": contest, "answer_id": answer_id} for contest, answer_id in set(keys)]
+    return connection.execute(text(statement), {"keys": recordset(rows)}).rowcount
 
 
 def find_rejects(connection: Connection, wanted: Sequence[int] | None) -> list[int]:

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, delete, text
 
 from db.answers import AnswerKey
 from db.connection import recordset
+from db.members import reviews_changed
 from db.models import DrawnFrom, Review
-from db.thresholds import mark_stale
 from db.versions import StoredVersion
 
 # Random draws take the answers in the order of this hash of id and contest. So asking again gives the same draws,
@@ -98,14 +98,14 @@ def store_reviews(connection: Connection, segmentation: str, reviews: Sequence[N
     connection.execute(text(_STORE), parameters)
     for drawn_from in filter(None, {review["drawn_from"] for review in reviews}):
         connection.execute(text(_MARK_DRAWN), parameters | {"drawn_from": drawn_from})
-    mark_stale(connection, {review["contest"] for review in reviews})
+    reviews_changed(connection, [(review["contest"], review["answer_id"]) for review in reviews])
 
 
 def delete_review(connection: Connection, segmentation: str, key: AnswerKey, milieu: str) -> None:
     """Nothing happens if someone has given the answer another milieu since."""
     own = {"segmentation": segmentation, "contest": key[0], "answer_id": key[1], "milieu": milieu}
     connection.execute(delete(Review).filter_by(**own))
-    mark_stale(connection, [key[0]])
+    reviews_changed(connection, [key])
 
 
 def read_reviews(connection: Connection, version: StoredVersion) -> dict[tuple[str, str, int], Example]:

@@ -1,11 +1,12 @@
 """Each contest's threshold for the fallback milieu, from the stored scores."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, delete, func, insert, select, text, update
+from sqlalchemy import Connection, delete, insert, select, text
 
 from db.assignments import partition
-from db.models import ALL_CONTESTS, Contest, State, stale_contests
+from db.connection import recordset
+from db.models import ALL_CONTESTS, Contest, stale_contests
 
 _UPSERT = """
     INSERT INTO store.thresholds AS old (scoring_id, contest, value)
@@ -19,7 +20,7 @@ _UPSERT = """
 
 
 def mark_stale(connection: Connection, contests: Collection[str] | None = None) -> None:
-    """Have the thresholds of these contests, or of all, refreshed and the campaigns looked at again."""
+    """Have the thresholds of these contests, or of all, worked out again."""
     names = select(Contest.name) if contests is None else select(Contest.name).where(Contest.name.in_(contests))
     connection.execute(insert(stale_contests).from_select(["contest"], names))
 
@@ -43,5 +44,26 @@ def compute_thresholds(
         connection.execute(text(statement), parameters | {"contests": names})
 
 
-def mark_refreshed(connection: Connection) -> None:
-    connection.execute(update(State).values(refreshed_at=func.clock_timestamp()))
+def read_thresholds(connection: Connection, scoring_id: int) -> dict[str, float | None]:
+    """Each contest's own threshold, or the one that it borrows."""
+    query = """
+        SELECT c.name, coalesce(own.value, pooled.value) FROM store.contests c
+        LEFT JOIN store.thresholds own ON own.scoring_id = :scoring_id AND own.contest = c.name
+        LEFT JOIN store.thresholds pooled ON pooled.scoring_id = :scoring_id AND pooled.contest = ''
+    """
+    return dict(connection.execute(text(query), {"scoring_id": scoring_id}).all())
+
+
+def members_passed(
+    connection: Connection, scoring_id: int, before: Mapping[str, float | None], after: Mapping[str, float | None]
+) -> list[str | None]:
+    """The members with a score that a moving threshold has passed."""
+    moves = [{"contest": name, "old": before.get(name), "new": new} for name, new in after.items()]
+    query = f"""
+        SELECT DISTINCT a.member FROM json_to_recordset(:moves) AS moves (contest text, old real, new real)
+        JOIN {partition(scoring_id)} x ON x.contest = moves.contest
+        JOIN store.answers a ON a.contest = x.contest AND a.answer_id = x.answer_id
+        WHERE old IS NULL OR new IS NULL OR (x.score < old) <> (x.score < new)
+    """
+    moved = recordset([move for move in moves if move["old"] != move["new"]])
+    return list(connection.scalars(text(query), {"moves": moved}))

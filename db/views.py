@@ -22,9 +22,16 @@ VIEWS = (
     "waiting_answers",
     "rejects",
     "campaign_triggers",
+    "campaign_holdouts",
+    "member_changes",
     "job_status",
 )
-_ORDER = {"aligned_sentences": ("job_id", "position"), "rejects": ("id",), "campaign_triggers": ("id",)}
+_ORDER = {
+    "aligned_sentences": ("job_id", "position"),
+    "rejects": ("id",),
+    "campaign_triggers": ("id",),
+    "member_changes": ("id",),
+}
 _STREAMED = {"yield_per": 5000}
 _OPEN_QUERY = text("""
     SET LOCAL cursor_tuple_fraction = 1;

@@ -14,6 +14,7 @@ from tasks import chores, refitting, webhooks
 from tasks.errors import describe, is_outage
 from tasks.intake import Intake
 from tasks.jobs import JobRunner
+from tasks.members import MemberIntake
 from tasks.queue.consumer import TASK_DURATION
 from tasks.service import Service
 from tasks.settings import read_settings
@@ -40,6 +41,11 @@ def _intake() -> Intake:
 @cache
 def _translation_intake() -> TranslationIntake:
     return TranslationIntake(service())
+
+
+@cache
+def _member_intake() -> MemberIntake:
+    return MemberIntake(service())
 
 
 @cache
@@ -88,6 +94,11 @@ def take_in_translations() -> None:
 
 
 @_task
+def take_in_members() -> None:
+    _member_intake().work()
+
+
+@_task
 def run_jobs() -> None:
     end = time.monotonic() + TASK_DURATION.total_seconds()
     while _job_runner().run_next() and time.monotonic() < end:
@@ -101,7 +112,7 @@ def do_chore(name: str) -> None:
 
 @_task
 def deliver_webhooks(campaign: str) -> None:
-    webhooks.deliver(service(), campaign)
+    webhooks.start_delivering(service(), campaign)
 
 
 @_task

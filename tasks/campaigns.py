@@ -1,5 +1,7 @@
 """A campaign's TOML file."""
 
+import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from ipaddress import ip_address
@@ -13,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, field_validator
 from db.campaigns import CampaignRules
 from db.connection import like_patterns
 from textsim import InputError
-from textsim.files import read_model
+from textsim.files import read_model, validated
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 
@@ -26,6 +28,8 @@ class CampaignFile(BaseModel):
     milieus: list[Name] = Field(min_length=1)
     contests: list[Name] = Field(default=["*"], min_length=1)
     min_margin: float | None = Field(default=None, ge=0)
+    min_confidence: float = Field(default=0.5, ge=0, le=1, strict=True)
+    holdout: float = Field(default=0, ge=0, lt=1, strict=True)
     start: datetime | date | None = None
     end: datetime | date | None = None
     by: Literal["member", "answer"] = "member"
@@ -78,16 +82,47 @@ def _instant(written: date | None, zone: ZoneInfo, whole_day: bool) -> datetime 
 
 
 def read_campaign_file(path: Path, zone: ZoneInfo) -> CampaignRules:
-    file = read_model(path, CampaignFile)
+    return _rules(read_model(path, CampaignFile), zone, path)
+
+
+def rules_from(values: Mapping[str, object], zone: ZoneInfo) -> CampaignRules:
+    """The rules that a file with these keys would give."""
+    return _rules(validated(values, CampaignFile, "the campaign"), zone, "the campaign")
+
+
+def values_of(rules: CampaignRules, zone: ZoneInfo) -> dict[str, object]:
+    """The keys of a file that would give these rules."""
+
+    def written(instant: datetime | None, whole_day: bool) -> date | None:
+        local = instant and instant.astimezone(zone)
+        return local.date() if local and _instant(local.date(), zone, whole_day) == instant else local
+
+    values = {key: getattr(rules, key) for key in CampaignFile.model_fields if hasattr(rules, key)} | {
+        "contests": [re.sub(r"\\.|[%_]", _as_glob, pattern) for pattern in rules.contest_patterns],
+        "start": written(rules.starts_at, whole_day=False),
+        "end": written(rules.ends_at, whole_day=True),
+        "by": "member" if rules.by_member else "answer",
+        "settle_minutes": rules.settling / timedelta(minutes=1),
+    }
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _as_glob(special: re.Match[str]) -> str:
+    return {"%": "*", "_": "?"}.get(special[0], special[0][1:])
+
+
+def _rules(file: CampaignFile, zone: ZoneInfo, source: object) -> CampaignRules:
     starts_at, ends_at = _instant(file.start, zone, whole_day=False), _instant(file.end, zone, whole_day=True)
     if starts_at and ends_at and ends_at <= starts_at:
-        raise InputError(f"{path}: end must be after start")
+        raise InputError(f"{source}: end must be after start")
     return CampaignRules(
         name=file.name,
         segmentation=file.segmentation,
         milieus=file.milieus,
         contest_patterns=like_patterns(file.contests),
         min_margin=file.min_margin,
+        min_confidence=file.min_confidence,
+        holdout=file.holdout,
         starts_at=starts_at,
         ends_at=ends_at,
         by_member=file.by == "member",

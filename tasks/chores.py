@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from db import campaigns, scorings, thresholds
+from db import locks, members, scorings, thresholds, triggers
 from db.connection import Database
 from db.turns import end_turn, resting, take_turn
 from tasks.thresholds import refresh_thresholds
@@ -15,6 +15,7 @@ from tasks.thresholds import refresh_thresholds
 SHORTEST_PAUSE = timedelta(seconds=1)
 LONGEST_PAUSE = timedelta(seconds=30)
 PAUSE_FACTOR = 30  # A chore rests this many times as long as it ran, so that it costs intake little.
+QUICK_RUN = timedelta(milliseconds=200)  # So much of a run is not counted.
 
 
 class Chore(NamedTuple):
@@ -22,9 +23,21 @@ class Chore(NamedTuple):
     run: Callable[[Connection], object]
 
 
+def _is_behind(connection: Connection) -> bool:
+    return thresholds.any_stale(connection) or members.any_stale(connection) or triggers.any_to_derive(connection)
+
+
+def catch_up(connection: Connection) -> None:
+    """Carry the changes of answers on to thresholds, members and triggers."""
+    if locks.try_to_take(connection, locks.Lock.TRIGGERS):
+        refresh_thresholds(connection)
+        if changed := members.pool_stale(connection):
+            triggers.follow(connection, changed)
+        triggers.derive(connection, changed)
+
+
 CHORES = {
-    "thresholds": Chore(thresholds.any_stale, refresh_thresholds),
-    "triggers": Chore(campaigns.any_to_derive, campaigns.derive_triggers),
+    "members": Chore(_is_behind, catch_up),
     "pruning": Chore(scorings.unneeded_scorings, scorings.prune),
 }
 
@@ -41,6 +54,6 @@ def do_chore(database: Database, name: str) -> None:
     started = time.monotonic()
     with database.transaction() as connection:
         CHORES[name].run(connection)
-    pause = PAUSE_FACTOR * timedelta(seconds=time.monotonic() - started)
+    pause = PAUSE_FACTOR * (timedelta(seconds=time.monotonic() - started) - QUICK_RUN)
     with database.transaction() as connection:
         end_turn(connection, name, min(max(pause, SHORTEST_PAUSE), LONGEST_PAUSE))

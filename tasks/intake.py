@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from operator import itemgetter
@@ -10,13 +10,13 @@ from operator import itemgetter
 from sqlalchemy import Connection
 
 from db import answers as stored
-from db import locks
+from db import locks, members, rejects, thresholds
 from db.answers import AnswerKey, ChangeRange, IncomingAnswer, Question
 from db.assignments import store_assignments
-from db.erasure import erasures_since
+from db.erasure import without_erased
+from db.models import Cause
 from db.rescorings import queue_chunks
 from db.scorings import StoredScoring, scorings_to_write
-from db.thresholds import mark_stale
 from tasks import metrics
 from tasks.queue.consumer import Consumer, Refusal
 from tasks.queue.messages import AnswerMessage, MessageError, parse_answer
@@ -24,6 +24,8 @@ from tasks.queue.streams import Message
 from tasks.scorers import Scored, Scorers, VectorsError, score
 from tasks.service import Service
 from textsim import Segmentation
+
+_KEY = itemgetter("contest", "answer_id")
 
 
 class Intake(Consumer):
@@ -62,11 +64,13 @@ class Intake(Consumer):
         parsed, refusals = self._parse(messages)
         oldest = min((message.queued_at for message in parsed), default=datetime.now(UTC))
         with self.database.transaction() as connection:
-            if erasures := erasures_since(connection, oldest):
-                parsed = [m for m in parsed if not erasures.cover(m.answer["member"], m.answer["contest"], m.queued_at)]
-            answers = _latest(message.answer for message in parsed)
-            known = stored.read_questions(connection, {contest for contest, _ in answers})
+            answers = without_erased(connection, [message.answer for message in parsed])
+            known = stored.read_questions(connection, {answer["contest"] for answer in answers})
+        if len(answers) < len(parsed):
+            positions = {answer["position"] for answer in answers}
+            parsed = [message for message in parsed if message.answer["position"] in positions]
         asked = _new_questions(parsed, known)
+        answers = sorted(answers, key=_KEY)
         scored = self._score(answers, stored.question_texts(known | asked))
 
         with self.database.transaction() as connection:
@@ -81,7 +85,7 @@ class Intake(Consumer):
         metrics.BATCH_TIME.observe(time.perf_counter() - started)
         for scoring, result in scored:
             if result is not None and scoring.active:
-                _count(scoring.version.segmentation, result, answers)
+                _count(scoring.version.segmentation, result)
 
     def _parse(self, messages: Sequence[Message]) -> tuple[list[AnswerMessage], list[Refusal]]:
         parsed, refusals = [], []
@@ -93,32 +97,22 @@ class Intake(Consumer):
         return parsed, refusals
 
     def _score(
-        self, answers: Mapping[AnswerKey, IncomingAnswer], questions: Mapping[str, str]
+        self, answers: Sequence[IncomingAnswer], questions: Mapping[str, str]
     ) -> list[tuple[StoredScoring, Scored | None]]:
         """For each scoring that covers some of the answers, their scores, or None if this worker cannot score."""
-        contests = {contest for contest, _ in answers}
+        contests = {answer["contest"] for answer in answers}
         scored: list[tuple[StoredScoring, Scored | None]] = []
         for scoring, segmentation in self._scorings:
             covered = set(filter(segmentation.covers, contests))
-            if keys := [key for key in answers if key[0] in covered]:
+            if own := [answer for answer in answers if answer["contest"] in covered]:
                 try:
                     assigner = self._scorers.get(scoring)
                 except VectorsError:
                     scored.append((scoring, None))
                 else:
-                    scored.append((scoring, score(assigner, keys, (answers[key]["text"] for key in keys), questions)))
+                    texts = [answer["text"] for answer in own]
+                    scored.append((scoring, score(assigner, list(map(_KEY, own)), texts, questions)))
         return scored
-
-
-def _latest(answers: Iterable[IncomingAnswer]) -> dict[AnswerKey, IncomingAnswer]:
-    """The latest message for each answer, in key order."""
-    latest: dict[AnswerKey, IncomingAnswer] = {}
-    for answer in sorted(answers, key=itemgetter("contest", "answer_id", "message_at", "position")):
-        key = answer["contest"], answer["answer_id"]
-        if (earlier := latest.get(key)) and earlier["text"] == answer["text"]:
-            answer["submitted_at"] = earlier["submitted_at"]
-        latest[key] = answer
-    return latest
 
 
 def _new_questions(messages: Sequence[AnswerMessage], known: Mapping[str, Question]) -> dict[str, Question]:
@@ -134,28 +128,30 @@ def _new_questions(messages: Sequence[AnswerMessage], known: Mapping[str, Questi
 
 
 def _write(
-    connection: Connection,
-    answers: Mapping[AnswerKey, IncomingAnswer],
-    scored: Sequence[tuple[StoredScoring, Scored | None]],
+    connection: Connection, answers: Sequence[IncomingAnswer], scored: Sequence[tuple[StoredScoring, Scored | None]]
 ) -> dict[AnswerKey, int]:
     change = stored.next_change(connection)
-    revisions = stored.store_answers(connection, list(answers.values()), change)
-    if not revisions:
-        return revisions
-    if withdrawn := [key for key in revisions if answers[key]["text"] is None]:
-        stored.delete_results(connection, withdrawn)
-    for scoring, result in scored:
-        if result is None:
-            queue_chunks(connection, scoring, [ChangeRange(change, change + 1, len(revisions))], parent_id=None)
-        else:
-            store_assignments(connection, scoring.id, result.assignments(revisions))
-    mark_stale(connection, {contest for contest, _ in revisions})
+    revisions, texts, changed, withdrawers = stored.store_answers(connection, answers, change)
+    withdrawn = [key for key, text in texts.items() if text is None]
+    if newly_withdrawn := [key for key in withdrawn if key in revisions]:
+        stored.delete_rows(connection, newly_withdrawn, ("assignments", "reviews"))
+    if revisions:
+        for scoring, result in scored:
+            if result is None:
+                queue_chunks(connection, scoring, [ChangeRange(change, change + 1, len(revisions))], parent_id=None)
+            else:
+                store_assignments(connection, scoring.id, result.assignments(revisions, texts))
+        thresholds.mark_stale(connection, {contest for contest, _ in revisions})
+    members.mark_stale(connection, changed)
+    members.mark_stale(connection, withdrawers, Cause.WITHDRAWAL)
+    if withdrawn:
+        rejects.delete_withdrawn(connection, withdrawn)
     return revisions
 
 
-def _count(segmentation: str, result: Scored, answers: Mapping[AnswerKey, IncomingAnswer]) -> None:
+def _count(segmentation: str, result: Scored) -> None:
     without_score = (result.scores.best < 0).nonzero()[0].tolist()
-    withdrawn = sum(answers[result.keys[index]]["text"] is None for index in without_score)
+    withdrawn = sum(result.texts[index] is None for index in without_score)
     metrics.SCORED.labels(segmentation).inc(len(result.keys) - withdrawn)
     metrics.UNSCORABLE.labels(segmentation).inc(len(without_score) - withdrawn)
     metrics.WORDS.labels(segmentation).inc(result.scores.words)

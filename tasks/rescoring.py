@@ -9,7 +9,7 @@ from importlib.metadata import version as installed_version
 
 from sqlalchemy import Connection, func, select
 
-from db import campaigns, jobs, locks, scorings
+from db import jobs, locks, members, scorings, triggers
 from db.answers import ChangeRange, plan_ranges, question_texts, read_questions, read_range
 from db.assignments import NewAssignment, store_assignments, update_statistics
 from db.connection import Database
@@ -21,7 +21,7 @@ from db.thresholds import mark_stale
 from db.versions import StoredVersion, read_version, renaming
 from tasks.crossvalidation import held_out_scores
 from tasks.scorers import Scorers, load_assigner, score
-from tasks.thresholds import compute_thresholds
+from tasks.thresholds import compute_thresholds, refresh_thresholds
 from textsim import Assigner
 from textsim.assignment import MIN_ANSWERS_TO_FIT
 
@@ -46,7 +46,9 @@ class Rescoring:
             jobs.finish(connection, job)
             store_assignments(connection, scoring.id, assignments)
             if job.parent_id is None:
-                mark_stale(connection, {assignment["contest"] for assignment in assignments})
+                keys = [(assignment["contest"], assignment["answer_id"]) for assignment in assignments]
+                mark_stale(connection, {contest for contest, _ in keys})
+                members.mark_stale(connection, members.members_of(connection, keys))
 
     def advance(self, job: LeasedJob) -> None:
         """Take the next step: fit, hand out the chunks, or, once those are done, conclude."""
@@ -127,10 +129,9 @@ class Rescoring:
 
     def _switch(self, connection: Connection, scoring: StoredScoring) -> None:
         locks.take(connection, locks.Lock.TRIGGERS)
+        refresh_thresholds(connection)  # Or members whom they are about to let in would count as moved by the switch.
         old = scorings.active_scorings(connection).get(scoring.version.segmentation)
-        if old and scorings.switch_cause(old, scoring) != "refit":
-            for newcomers in campaigns.carry_over(connection, old, scoring):
-                campaigns.hold_back(connection, newcomers)
+        triggers.hand_over(connection, old, scoring, scorings.switch_cause(old, scoring) if old else "rescoring")
         scorings.record_shares(connection, scoring)
         end = locks.close_gate(connection, timeout="5s")  # Longer than usual, since a retry repeats all of the above.
         scorings.switch(connection, old, scoring, end)

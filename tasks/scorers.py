@@ -37,13 +37,22 @@ class Scored:
     """The scores of some answers. Their revision numbers are known only once the answers are stored."""
 
     keys: Sequence[AnswerKey]
+    texts: Sequence[str | None]
     scores: Scores
 
-    def assignments(self, revisions: Mapping[AnswerKey, int]) -> list[NewAssignment]:
+    def assignments(
+        self, revisions: Mapping[AnswerKey, int], chosen: Mapping[AnswerKey, str | None] | None = None
+    ) -> list[NewAssignment]:
+        """The rows for these revisions. Of an answer that was scored with several texts, the `chosen` one counts."""
+        keys: Sequence[AnswerKey | None] = self.keys
+        if chosen:
+            texts = enumerate(zip(self.keys, self.texts, strict=True))
+            places = {key: place for place, (key, text) in texts if chosen.get(key, text) == text}
+            keys = [key if places.get(key) == place else None for place, key in enumerate(self.keys)]
         scores = self.scores
         columns = (scores.best, scores.score, scores.spectral_norm, scores.margin, scores.scores)
         verdicts = (scores.confidence, scores.held, scores.foreign)
-        rows = zip(self.keys, scores.evidence, *(column.tolist() for column in (*columns, *verdicts)), strict=True)
+        rows = zip(keys, scores.evidence, *(column.tolist() for column in (*columns, *verdicts)), strict=True)
         return [
             {
                 "contest": key[0],
@@ -68,7 +77,10 @@ def score(
     assigner: Assigner, keys: Sequence[AnswerKey], texts: Iterable[str | None], questions: Mapping[str, str]
 ) -> Scored:
     """A withdrawn answer is scored as an empty one, so that a slower job cannot store the old text's scores."""
-    return Scored(keys, assigner.score([text or "" for text in texts], [contest for contest, _ in keys], questions))
+    texts = list(texts)
+    return Scored(
+        keys, texts, assigner.score([text or "" for text in texts], [contest for contest, _ in keys], questions)
+    )
 
 
 class Scorers:

@@ -14,4 +14,5 @@ class Service:
         self.redis = redis_client(settings.redis_url)
         self.answers = Stream(self.redis, "milieu:answers", settings.takeover)
         self.translations = Stream(self.redis, "milieu:translations", settings.takeover)
-        self.streams = {stream.name: stream for stream in (self.answers, self.translations)}
+        self.members = Stream(self.redis, "milieu:members", settings.takeover)
+        self.streams = {stream.name: stream for stream in (self.answers, self.translations, self.members)}

@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: Path.home() / ".local" / "share" / "milieu")
     timezone: ZoneInfo = ZoneInfo(DEFAULT_TIMEZONE)
     rescore_cron: str = "0 3 * * *"
+    retention_days: int | None = Field(default=None, ge=1, le=36_500)
     batch_size: int = Field(default=1000, ge=1, le=10_000)
     takeover_seconds: float = Field(default=10, ge=1, le=600)
     webhook_timeout_seconds: float = Field(default=10, gt=0, le=60)

@@ -2,7 +2,8 @@
 
 from sqlalchemy import Connection
 
-from db import locks, thresholds
+from db import members, thresholds
+from db.models import Cause
 from db.scorings import StoredScoring, active_scorings
 from textsim.assignment import MIN_ANSWERS
 
@@ -14,8 +15,11 @@ def compute_thresholds(connection: Connection, scoring: StoredScoring, contests:
 
 def refresh_thresholds(connection: Connection) -> None:
     """Recompute the thresholds of the contests that changed. Marks that commit meanwhile stay for the next time."""
-    if locks.try_to_take(connection, locks.Lock.THRESHOLDS):
-        contests = thresholds.take_stale(connection)
+    if contests := thresholds.take_stale(connection):
         for scoring in active_scorings(connection).values():
-            compute_thresholds(connection, scoring, contests)
-        thresholds.mark_refreshed(connection)
+            if scoring.quantile is not None:
+                before = thresholds.read_thresholds(connection, scoring.id)
+                compute_thresholds(connection, scoring, contests)
+                after = thresholds.read_thresholds(connection, scoring.id)
+                passed = thresholds.members_passed(connection, scoring.id, before, after)
+                members.mark_stale(connection, passed, Cause.THRESHOLD)

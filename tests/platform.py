@@ -26,6 +26,11 @@ MILIEUS = {
 }
 SWAPPED = MILIEUS | {"hedonists": MILIEUS["freestyle"], "freestyle": MILIEUS["hedonists"]}
 
+# How much the chore for thresholds, members and triggers has left to do.
+UNSETTLED = """SELECT (SELECT count(*) FROM store.stale_contests) + (SELECT count(*) FROM store.stale_members)
+    + (SELECT count(*) FROM store.campaigns WHERE NOT paused AND derived_at IS NULL
+       AND (greatest(ends_at, applied_at) + settling + interval '1 day' > now() OR ends_at IS NULL))"""
+
 
 def eventually(condition, seconds=60):
     """The first true value of `condition`."""
@@ -125,12 +130,15 @@ class Platform:
         eventually(lambda: not any(stream.backlog()[0] for stream in self.service.streams.values()))
 
     def settle(self):
-        """Wait until thresholds and triggers have taken in all changes."""
+        """Wait until thresholds, members and triggers have taken in all changes."""
         self.drain()
-        eventually(lambda: not self.value("SELECT count(*) FROM store.stale_contests"))
-        behind = """SELECT count(*) FROM store.campaigns, store.state
-            WHERE NOT paused AND (derived_at > refreshed_at) IS NOT TRUE"""
-        eventually(lambda: not self.value(behind))
+        eventually(lambda: not self.value(UNSETTLED))
+
+    def replayed(self):
+        """The members' milieus as a reader of `member_changes` has them."""
+        rows = self.sql("SELECT segmentation, member, milieu FROM member_changes WHERE id > 0 ORDER BY id")
+        latest = {(segmentation, member): milieu for segmentation, member, milieu in rows}
+        return sorted((*key, milieu) for key, milieu in latest.items() if milieu is not None)
 
     def file(self, name, content):
         path = self.folder / name

@@ -23,7 +23,12 @@ from db.models.jobs import JobState as JobState
 from db.models.jobs import Presence as Presence
 from db.models.jobs import State as State
 from db.models.jobs import Turn as Turn
+from db.models.members import Cause as Cause
+from db.models.members import Consent as Consent
 from db.models.members import Erasure as Erasure
+from db.models.members import Member as Member
+from db.models.members import MemberChange as MemberChange
+from db.models.members import StaleMembers as StaleMembers
 from db.models.reviews import DrawnFrom as DrawnFrom
 from db.models.reviews import HeldOutScore as HeldOutScore
 from db.models.reviews import Review as Review

@@ -5,6 +5,8 @@ from decimal import Decimal
 
 from sqlalchemy import (
     ARRAY,
+    JSON,
+    Index,
     LargeBinary,
     Sequence,
     UniqueConstraint,
@@ -35,17 +37,19 @@ class Answer(Base):
     revision: Mapped[int]
     change: Mapped[Big] = mapped_column(index=True)  # The number of the batch that wrote this revision.
     submitted_at: Mapped[datetime | None]
-    received_at: Mapped[Now]
-    message_at: Mapped[datetime]  # With `position`, the key by which the latest message wins.
+    received_at: Mapped[Now] = mapped_column(index=True)
+    message_at: Mapped[datetime | None]  # The date and the position of the message that counts.
     position: Mapped[Decimal]
+    history: Mapped[list[list[object]] | None] = mapped_column(JSON)  # See db/ordering.py.
 
 
 class Reject(Base):
     __tablename__ = "rejects"
-    __table_args__ = (UniqueConstraint("stream", "message_id"),)
+    __table_args__ = (UniqueConstraint("stream", "message_id"), Index(None, "contest", "answer_id"))
     id: Mapped[Serial]
     stream: Mapped[str]
     message_id: Mapped[str]
+    position: Mapped[Decimal]
     cause: Mapped[str]
     fields: Mapped[list[bytes]] = mapped_column(ARRAY(LargeBinary))  # Names and values in turn.
     contest: Mapped[Name | None]

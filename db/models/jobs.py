@@ -36,7 +36,6 @@ class State(Base):
     __tablename__ = "state"
     epoch: Mapped[Big] = mapped_column(primary_key=True)  # Counts switches and erasures.
     erasure_key: Mapped[bytes]
-    refreshed_at: Mapped[Now]  # When thresholds last took in a change.
 
 
 class Turn(Base):

@@ -15,11 +15,10 @@ from sqlalchemy import Connection
 
 from db import locks, rejects
 from db.connection import require_writable
-from db.erasure import erasures_since
 from db.errors import OvertakenError
 from tasks import metrics
 from tasks.errors import describe, may_be_due_to_input
-from tasks.queue.messages import MessageError, as_reject, origin
+from tasks.queue.messages import as_reject
 from tasks.queue.streams import Message, Stream
 from tasks.service import Service
 
@@ -74,12 +73,8 @@ class Consumer(ABC):
 
     def refuse(self, connection: Connection, refusals: Sequence[Refusal]) -> None:
         """Keep refused messages, but not those of forgotten members. The gate must have been passed."""
-        kept = []
-        for message, cause in refusals:
-            reject = as_reject(self.stream.name, message, cause)
-            if not _is_forgotten(connection, message, reject):
-                kept.append(reject)
-        if count := rejects.store_rejects(connection, kept):
+        refused = [as_reject(self.stream.name, message, cause) for message, cause in refusals]
+        if count := rejects.store_rejects(connection, refused):
             metrics.REJECTS.labels(self.stream.name).inc(count)
             log.warning("refused messages", extra={"stream": self.stream.name, "count": count})
 
@@ -136,12 +131,3 @@ class Consumer(ABC):
             else:
                 self._settle(messages[: len(messages) // 2])
                 self._settle(messages[len(messages) // 2 :])
-
-
-def _is_forgotten(connection: Connection, message: Message, reject: rejects.NewReject) -> bool:
-    try:
-        queued_at, _ = origin(message)
-    except MessageError:
-        return False
-    erasures = erasures_since(connection, queued_at)
-    return erasures is not None and erasures.cover(reject["member"], reject["contest"], queued_at)

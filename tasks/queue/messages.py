@@ -1,5 +1,6 @@
-"""What the messages on the two streams mean, and which are refused."""
+"""What the messages on the streams mean, and which are refused."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
@@ -31,34 +32,50 @@ class AnswerMessage(NamedTuple):
     queued_at: datetime
 
 
+class MemberMessage(NamedTuple):
+    member: str
+    contact: bool | None
+    forget: bool
+    queued_at: datetime
+    position: int
+
+
 def parse_answer(message: Message, zone: ZoneInfo) -> AnswerMessage:
     fields = message.fields
     queued_at, position = origin(message)
-    contest, answer_id = _id(fields, b"contest"), _id(fields, b"answer_id")
-    member = text = question = None
-    if not (b"withdrawn" in fields and _flag(fields, b"withdrawn")):
-        member = _id(fields, b"member") if fields.get(b"member") != b"" else None
-        text = _text(fields, b"text", MAX_ANSWER_CHARACTERS)
-        if b"question" in fields:
-            question = _text(fields, b"question", MAX_ANSWER_CHARACTERS).strip() or None
-
-    submitted_at: datetime | None
-    if fields.get(b"submitted_at"):
-        submitted_at = _date(fields, zone, queued_at)
-        message_at = queued_at if _flag(fields, b"replace") else submitted_at
-    else:
-        submitted_at = None if b"imported" in fields and _flag(fields, b"imported") else queued_at
-        message_at = queued_at
     answer: IncomingAnswer = {
-        "contest": contest,
-        "answer_id": answer_id,
-        "member": member,
-        "text": text,
-        "submitted_at": submitted_at,
-        "message_at": message_at,
+        "contest": _id(fields, b"contest"),
+        "answer_id": _id(fields, b"answer_id"),
+        "member": None,
+        "text": None,
+        "submitted_at": queued_at,
+        "message_at": None,
         "position": position,
     }
-    return AnswerMessage(answer, question, queued_at)
+    if b"withdrawn" in fields and _flag(fields, b"withdrawn"):
+        with suppress(MessageError):  # A withdrawal is honoured whatever its date.
+            answer["message_at"] = _date(fields, zone, queued_at)[0]
+        return AnswerMessage(answer, None, queued_at)
+
+    answer["member"] = _id(fields, b"member") if fields.get(b"member") != b"" else None
+    answer["text"] = _text(fields, b"text", MAX_ANSWER_CHARACTERS)
+    question = _text(fields, b"question", MAX_ANSWER_CHARACTERS).strip() if b"question" in fields else None
+    if fields.get(b"submitted_at"):
+        answer["submitted_at"], answer["message_at"] = _date(fields, zone, queued_at)
+    elif b"imported" in fields and _flag(fields, b"imported"):
+        answer["submitted_at"] = None
+    if b"replace" in fields and _flag(fields, b"replace"):
+        answer["message_at"], answer["replaces"] = None, True
+    return AnswerMessage(answer, question or None, queued_at)
+
+
+def parse_member(message: Message) -> MemberMessage:
+    fields = message.fields
+    member, forget = _id(fields, b"member"), _flag(fields, b"forget")
+    contact = _flag(fields, b"contact") if fields.get(b"contact") else None
+    if contact is None and not forget:
+        raise MessageError("the message needs contact 0, contact 1 or forget 1")
+    return MemberMessage(member, contact, forget, *origin(message))
 
 
 def parse_translation(message: Message) -> IncomingTranslation:
@@ -103,12 +120,16 @@ def as_reject(stream: str, message: Message, cause: str) -> NewReject:
         value = message.fields.get(name)
         return None if value is None else value[: 4 * MAX_ID_CHARACTERS].decode(errors="replace").replace("\0", "")
 
+    position = 0
+    with suppress(MessageError):
+        position = origin(message)[1]
     fields = list(chain.from_iterable(message.fields.items()))
     if max(map(len, fields)) > MAX_KEPT_BYTES:
         cause += "; only the first 64 MB of each value are kept"
     return {
         "stream": stream,
         "message_id": message.id.decode(),
+        "position": position,
         "cause": cause,
         "fields": [field[:MAX_KEPT_BYTES] for field in fields],
         "contest": label(b"contest"),
@@ -150,14 +171,18 @@ def _flag(fields: dict[bytes, bytes], name: bytes) -> bool:
     return flag
 
 
-def _date(fields: dict[bytes, bytes], zone: ZoneInfo, queued_at: datetime) -> datetime:
+def _date(fields: dict[bytes, bytes], zone: ZoneInfo, queued_at: datetime) -> tuple[datetime, datetime]:
+    """When an answer was submitted, and the date by which its message is ordered."""
     try:
-        date = datetime.fromisoformat(_decode(fields, b"submitted_at", MAX_ID_CHARACTERS).strip())
-        date = (date if date.tzinfo else date.replace(tzinfo=zone)).astimezone(UTC)
+        written = datetime.fromisoformat(_decode(fields, b"submitted_at", MAX_ID_CHARACTERS).strip())
+        date = ordered_by = (written if written.tzinfo else written.replace(tzinfo=zone)).astimezone(UTC)
+        if not written.tzinfo and written.replace(tzinfo=zone, fold=1).astimezone(UTC) > date:
+            # The hour that repeats in autumn. All its times count as equal, so that the queue's order decides.
+            ordered_by = written.replace(minute=0, second=0, microsecond=0, tzinfo=zone).astimezone(UTC)
     except (ValueError, OverflowError):
         raise MessageError("submitted_at is no ISO 8601 date, such as 2027-01-02T14:30:00+01:00") from None
     if date - queued_at > FUTURE:
         raise MessageError("submitted_at is more than a day in the future")
     if date < _EARLIEST:
         raise MessageError("submitted_at is a zero date, or before 1970")
-    return date
+    return date, ordered_by

@@ -60,7 +60,11 @@ def _look_for_upkeep(service: Service, free: int) -> list[WakeUp]:
 _LOOKS: dict[Pool, list[Look]] = {
     Pool.INTAKE: [partial(_look_in_stream, "milieu:answers", tasks.take_in_answers)],
     Pool.JOBS: [_look_for_jobs],
-    Pool.UPKEEP: [_look_for_upkeep, partial(_look_in_stream, "milieu:translations", tasks.take_in_translations)],
+    Pool.UPKEEP: [
+        _look_for_upkeep,
+        partial(_look_in_stream, "milieu:translations", tasks.take_in_translations),
+        partial(_look_in_stream, "milieu:members", tasks.take_in_members),
+    ],
 }
 
 

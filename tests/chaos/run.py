@@ -19,16 +19,14 @@ from tasks.settings import Settings
 from tests.chaos.cluster import Cluster
 from tests.chaos.traffic import make_traffic
 from tests.patient import patient_service
-from tests.platform import Platform, eventually
+from tests.platform import UNSETTLED, Platform, eventually
 from tests.sabotage import dawdle, poison, sabotaged
 from worker.examples import FOLDER
 from worker.local.servers import local_servers
 
 MESSAGES_AT_ONCE = 500
 PATIENCE = 300
-UNFINISHED = """SELECT (SELECT count(*) FROM store.jobs WHERE state IN ('queued', 'running'))
-    + (SELECT count(*) FROM store.stale_contests)
-    + (SELECT count(*) FROM store.campaigns, store.state WHERE (derived_at > refreshed_at) IS NOT TRUE)"""
+UNFINISHED = f"{UNSETTLED} + (SELECT count(*) FROM store.jobs WHERE state IN ('queued', 'running'))"
 
 
 def run_chaos(folder, answers, faults, seed, vectors=None, takeover=2, sabotage=(), say=lambda line: None):

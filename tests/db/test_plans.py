@@ -18,6 +18,6 @@ def test_look_ups_read_only_their_own_rows_even_in_a_contest_newer_than_the_stat
     platform.publish(*(platform.answer(f"new-{i}", texts[i % 100], "new") for i in range(1000)))
 
     assert rows_touched(platform, "SELECT * FROM contest_shares WHERE contest = 'new'") == 2 * 1000
-    assert rows_touched(platform, "SELECT * FROM member_milieus WHERE member = 'm7'") == 2
+    assert rows_touched(platform, "SELECT * FROM current_assignments WHERE member = 'm7'") == 2
     some = "SELECT * FROM current_assignments WHERE contest = 'new' AND answer_id IN ('new-1', 'new-2')"
     assert rows_touched(platform, some) == 2 * 2

@@ -1,5 +1,7 @@
 import itertools
 import shutil
+import time
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -89,18 +91,46 @@ def test_a_retried_reject_that_is_still_bad_comes_back_once_and_can_be_discarded
     assert platform.sql("SELECT * FROM rejects") == []
 
 
+def dated(text, date):
+    return {"text": text, "submitted_at": date}
+
+
+SOON = (datetime.now(UTC) + timedelta(hours=2)).isoformat()
+WITHDRAWAL = {"withdrawn": "1"}
+# Messages in the order of the queue, and the text that is left.
+HISTORIES = [
+    ([dated("Party", "2026-03-01"), dated("Familie", "2026-03-03"), dated("Disco", "2026-03-02")], "Familie"),
+    ([{"text": "Party"}, {"text": "Familie"}, {"text": "Party"}], "Party"),
+    ([dated("Party", SOON), WITHDRAWAL], None),
+    ([dated("Party", SOON), WITHDRAWAL, dated("Party", SOON)], None),
+    ([dated("Party", SOON), {"text": "Familie"}, dated("Party", SOON)], "Familie"),
+    ([dated("Party", "2026-03-01"), dated("Disco", "2026-03-02"), WITHDRAWAL | dated("", "2026-03-01")], None),
+    ([{"text": "Party"}, WITHDRAWAL | dated("", "gestern")], None),
+    ([{"text": "Party"}, WITHDRAWAL, {"text": "Party"}], None),
+    ([{"text": "Party"}, {"text": "Disco"}, WITHDRAWAL, {"text": "Party"}], None),
+    ([{"text": "Party"}, WITHDRAWAL, dated("Familie", "2026-03-01")], None),
+    ([{"text": "Party"}, WITHDRAWAL, {"text": "Familie"}], "Familie"),
+    ([{"text": "Party"}, WITHDRAWAL, {"text": "Party", "replace": "1"}], "Party"),
+    ([dated("Party", "2026-03-01"), WITHDRAWAL | dated("", "2026-03-02"), dated("Party", "2026-03-03")], "Party"),
+    ([dated("Party", "2026-10-25T02:50"), dated("Familie", "2026-10-25T02:10")], "Familie"),
+    ([dated("Party", "2026-10-25T02:50+02:00"), dated("Familie", "2026-10-25T02:10+02:00")], "Party"),
+]
+
+
 @pytest.mark.parametrize("one_batch", [True, False])
-def test_the_latest_message_wins_in_whatever_order_they_come(platform, one_batch):
+def test_the_same_message_counts_in_whatever_order_workers_get_them(platform, one_batch):
     platform.apply()
-    history = [{"text": "Party"}, {"withdrawn": "1"}, {"text": "Familie"}]
-    messages = [
-        platform.answer(number, "", submitted_at=f"2026-03-0{day + 1}") | history[day]
-        for number, order in enumerate(itertools.permutations(range(3)))
-        for day in order
-    ]
-    for batch in [messages] if one_batch else [messages[turn::3] for turn in range(3)]:
+    milliseconds = round(time.time() * 1000)
+    turns, expected = [[] for _ in range(4)], {}
+    for number, (history, text) in enumerate(HISTORIES):
+        for order in itertools.permutations(range(len(history))):
+            answer_id = f"{number}: {order}"
+            expected |= {answer_id: (text, {"Party": "hedonists", "Familie": "conservative"}[text])} if text else {}
+            for turn, place in zip(turns, order, strict=False):
+                turn.append(platform.answer(answer_id, "", retry_of=f"{milliseconds}-{place}") | history[place])
+    for batch in [list(itertools.chain(*turns))] if one_batch else turns * 2:
         platform.publish(*batch)
-    assert [(row.text, row.best_milieu) for row in platform.answers().values()] == [("Familie", "conservative")] * 6
+    assert {key: (row.text, row.best_milieu) for key, row in platform.answers().items()} == expected
 
 
 def test_a_repeat_changes_nothing_but_outranks_an_edit_from_before_it(platform):

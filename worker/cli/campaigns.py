@@ -6,26 +6,22 @@ from typing import Annotated
 import typer
 
 from worker.cli.options import Format, Output
-from worker.progress import counted, note
+from worker.progress import note
 
 app = typer.Typer(no_args_is_help=True, help="Set up campaigns, which reach each member once.")
 
-_SAMPLE = 5
+Name = Annotated[str, typer.Argument(help="The campaign's name.")]
 
 
 @app.command()
 def apply(file: Annotated[Path, typer.Argument(help="A campaign file.")]) -> None:
     """Start a campaign, or change it."""
-    from db import campaigns
     from tasks.campaigns import read_campaign_file
+    from worker.service import campaigns
     from worker.service.connect import connect
 
     with connect() as service:
-        rules = read_campaign_file(file, service.settings.timezone)
-        with service.database.transaction() as connection:
-            campaigns.apply(connection, rules)
-    covers = "all stored answers and new ones" if rules.backfill else "answers submitted since it was applied"
-    note(f"The campaign {rules.name} is {'paused' if rules.paused else f'applied. It covers {covers}'}.")
+        note(campaigns.apply(service.database, read_campaign_file(file, service.settings.timezone)))
 
 
 @app.command()
@@ -35,48 +31,68 @@ def preview(
     format: Format = None,
     output: Output = None,
 ) -> None:
-    """Count and sample the members who fit, and those who are due a trigger now. Sends nothing."""
-    from db import campaigns
+    """Count the members who fit and those who are due a trigger now, and show some of their answers. Sends nothing."""
     from tasks.campaigns import read_campaign_file
-    from worker.files.writing import write_table
+    from worker.files.output import is_stdout
+    from worker.files.writing import choose_format, write_table
+    from worker.service import campaigns
     from worker.service.connect import connect
 
-    with connect() as service, service.database.reading() as connection:
+    is_shown = choose_format(format, output) == "table" and is_stdout(output)
+    with connect() as service:
         if campaign.endswith(".toml") or Path(campaign).is_file():
-            rules = campaigns.as_if_applied(connection, read_campaign_file(Path(campaign), service.settings.timezone))
+            rules = read_campaign_file(Path(campaign), service.settings.timezone)
         else:
-            rules = campaigns.read_campaign(connection, campaign)
-        audience = campaigns.audience(connection, rules, everyone=True)
+            rules = campaigns.find(service.database, campaign)
         if members:
-            write_table(list(audience.keys()), audience, format, output)
+            with campaigns.audience(service.database, rules) as (columns, rows):
+                write_table(columns, rows, format, output)
             return
-        due = campaigns.audience(connection, rules, everyone=False).rowcount
-        triggered = campaigns.count_triggers(connection, rules.segmentation).get(rules.name, 0)
-        fitting = audience.scalars().all()
-    sample = fitting[:: max(1, len(fitting) // _SAMPLE)][:_SAMPLE]
-    row = [rules.name, len(fitting), triggered, due, sample]
-    write_table(["campaign", "audience", "triggered", "due_now", "sample"], [row], format, output)
+        found = campaigns.preview(service.database, rules)
+    counts: dict[str, object] = {
+        "campaign": rules.name,
+        "audience": found.audience,
+        "triggered": found.triggered,
+        "due_now": found.due_now,
+    }
+    if not is_shown:
+        counts["sample"] = [answer.member for answer in found.sample]
+        counts["sample_answers"] = [answer.text for answer in found.sample]
+    counts["holdout"] = found.holdout
+    counts["expected_wrong"] = None if found.expected_wrong is None else round(found.expected_wrong)
+    write_table(list(counts), [list(counts.values())], format, output)
+    if is_shown and found.sample:
+        print()
+        sample = [(answer.member, answer.milieu, answer.confidence, answer.text) for answer in found.sample]
+        write_table(["member", "milieu", "confidence", "answer"], sample, format, output)
 
 
 @app.command("list")
 def list_campaigns(format: Format = None, output: Output = None) -> None:
     """List the campaigns, with their triggers and deliveries."""
-    from db import listings
     from worker.files.writing import write_table
+    from worker.service import campaigns
     from worker.service.connect import connect
 
-    with connect() as service, service.database.reading() as connection:
-        rows = listings.campaigns(connection)
-        write_table(list(rows.keys()), rows, format, output)
+    with connect() as service:
+        write_table(*campaigns.listing(service.database), format, output)
 
 
 @app.command()
-def retry(campaign: Annotated[str, typer.Argument(help="The campaign's name.")]) -> None:
-    """Call the webhook again, now, for the triggers that are not delivered."""
-    from db.campaigns import read_campaign
-    from db.deliveries import retry_undelivered
+def cancel(campaign: Name) -> None:
+    """Cancel the calls that are not delivered, and pause the campaign."""
+    from worker.service import campaigns
     from worker.service.connect import connect
 
-    with connect() as service, service.database.transaction() as connection:
-        count = retry_undelivered(connection, read_campaign(connection, campaign).name)
-    note(f"{counted(count, 'trigger')} will be tried again.")
+    with connect() as service:
+        note(campaigns.cancel(service.database, campaign))
+
+
+@app.command()
+def retry(campaign: Name) -> None:
+    """Call the webhook again, now, for the triggers that are not delivered and still hold."""
+    from worker.service import campaigns
+    from worker.service.connect import connect
+
+    with connect() as service:
+        note(campaigns.retry(service.database, campaign))

@@ -17,7 +17,7 @@ from worker.cli import (
     campaigns,
     check,
     evaluate,
-    forget,
+    members,
     publish,
     querying,
     rejects,
@@ -83,7 +83,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
         "export": querying.export,
         "report": report.report,
         "rescore": rescoring.rescore,
-        "forget": forget.forget,
+        "forget": members.forget,
+        "members": _group("See what is stored about a member.", {"export": members.export_member}),
         "segmentations": _group(
             "Check, apply, compare and switch keyword lists.",
             {

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
-from db import campaigns, reports, rescorings
+from db import audiences, reports, rescorings
 from db.answers import count_answers
 from db.connection import Database
 from db.errors import RefusedError
@@ -58,14 +58,13 @@ def compare(database: Database, segmentation: str | None, number: int | None, ex
         renamed = renaming(connection, old.version, version)
         moves = reports.moves(connection, old, new, renamed, examples)
         test = _test_on_reviews(connection, old, new, renamed)
-        newcomers = campaigns.carry_over(connection, old, new)
+        newcomers = audiences.count_newcomers(connection, old, new)
     moved = counted(sum(move.answers for move in moves), "answer")
     summary = f"From version {old.version.number} to {version.number} of {version.segmentation}, {moved} would move."
     notes = []
-    for each in newcomers:
-        members = len(each.qualifying)
-        triggered = f"{members if each.campaign.trigger_on_rescoring else 0:,} would be triggered"
-        notes.append(f"Campaign {each.campaign.name}: {counted(members, 'member')} would newly qualify, {triggered}.")
+    for campaign, members in newcomers:
+        triggered = f"{members if campaign.trigger_on_rescoring else 0:,} would be triggered"
+        notes.append(f"Campaign {campaign.name}: {counted(members, 'member')} would newly qualify, {triggered}.")
     return Comparison(moves, test, summary, _verdict(test, old.version.number, version.number), notes)
 
 
