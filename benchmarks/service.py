@@ -1,6 +1,6 @@
 """From the queue to Postgres: throughput beside a task for each answer, latency, memory and idle cost.
 
-python -m benchmarks.service DATA
+python -m benchmarks.service DATA [throughput | latency]
 """
 
 import itertools
@@ -18,12 +18,11 @@ from benchmarks.timing import print_table
 
 ANSWERS = 200_000
 PEER_ANSWERS = 8_000
-RUNS = (  # Preset, workers, concurrency, and contests that are open at a time.
-    ("paper", 1, 2, 10),
-    ("default", 1, 2, 1000),
-    ("default", 1, 2, 10),
-    ("default", 1, 1, 10),
-    ("default", 2, 1, 10),
+RUNS = (  # Preset, concurrency, and contests that are open at a time.
+    ("default", 2, 10),
+    ("default", 1, 10),
+    ("default", 2, 1000),
+    ("paper", 2, 10),
 )
 
 
@@ -45,43 +44,59 @@ def peer_rate(service: Rig) -> float:
         return (PEER_ANSWERS - first) / (time.perf_counter() - start)
 
 
-def drain(service: Rig, workers: int, concurrency: int) -> tuple[float, list[float]]:
-    """Answers a second, and the CPU seconds of one in the worker, Postgres and Redis. The queue is filled first."""
+def is_caught_up(service: Rig) -> bool:
+    time.sleep(0.1)
+    return not service.sql("SELECT FROM store.stale_members UNION ALL SELECT FROM store.stale_contests LIMIT 1")
+
+
+def drain(service: Rig, concurrency: int) -> tuple[float, list[float]]:
+    """Answers a second, and the CPU seconds of one in the worker, Postgres and Redis. The queue is filled first.
+
+    The rate is that of storing, while members are pooled as usual. The CPU time runs until the last member is.
+    """
     redis, stream = service.service.redis, service.service.answers.name
     service.fill(ANSWERS)
     redis.rename(stream, "filled")
     service.sql("CHECKPOINT")
-    with service.workers(workers, concurrency) as running:
-        parts = [[w.pid for w in running], [service.servers.postgres.process.pid], [service.servers.redis.process.pid]]
-        before, start = [cpu_time(part) for part in parts], time.perf_counter()
+    with service.workers(concurrency=concurrency) as (worker,):
+        parts = [worker.pid, service.servers.postgres.process.pid, service.servers.redis.process.pid]
+        before, start = [cpu_time([part]) for part in parts], time.perf_counter()
         redis.rename("filled", stream)
         wait_until(lambda: not service.backlog())
         rate = ANSWERS / (time.perf_counter() - start)
-        return rate, [(cpu_time(part) - earlier) / ANSWERS for part, earlier in zip(parts, before, strict=True)]
+        service.sql("UPDATE store.turns SET due_at = now() + interval '1 h' WHERE chore = 'refitting'")
+        service.sql("UPDATE store.turns SET due_at = now() WHERE chore = 'members'")  # Its rest costs no CPU.
+        wait_until(lambda: is_caught_up(service))
+        return rate, [(cpu_time([part]) - earlier) / ANSWERS for part, earlier in zip(parts, before, strict=True)]
+
+
+def start_afresh(service: Rig, preset: str) -> None:
+    """Leave 20,000 answers, and a scoring that is fitted on them."""
+    file = service.service.settings.home / "segmentation.toml"
+    file.write_text(f'preset = "{preset}"\n' + (service.data / "load/five-milieus.toml").read_text("utf-8"), "utf-8")
+    service.sql("TRUNCATE store.answers, store.assignments, store.members, store.member_changes")
+    service.sql("DELETE FROM store.turns")
+    with service.workers():
+        service.fill(20_000)
+        wait_until(lambda: not service.backlog())
+        service.milieu("segmentations", "apply", file, "--no-wait")
+        service.milieu("rescore", "--wait")
 
 
 def throughput(service: Rig) -> Iterator[tuple[str, ...]]:
     peer = peer_rate(service)
     yield "A Celery task for each answer that only inserts a row, 2 processes", f"{peer:,.0f}", "1×", "", "", ""
-    for preset, workers, concurrency, contests in RUNS:
+    for preset, concurrency, contests in RUNS:
         service.open_contests = contests
-        file = service.service.settings.home / "segmentation.toml"
-        file.write_text(
-            f'preset = "{preset}"\n' + (service.data / "load/five-milieus.toml").read_text("utf-8"), "utf-8"
-        )
-        service.sql("TRUNCATE store.answers, store.assignments")
-        with service.workers():
-            service.fill(20_000)  # To fit on.
-            wait_until(lambda: not service.backlog())
-            service.milieu("segmentations", "apply", file, "--wait")
-        rate, costs = drain(service, workers, concurrency)
+        start_afresh(service, preset)
+        rate, costs = drain(service, concurrency)
         assert service.sql("SELECT count(*) FROM current_assignments") == [(20_000 + ANSWERS,)]
-        name = f"Preset `{preset}`, {workers} × `milieu worker --concurrency {concurrency}`, {contests:,} contests"
+        name = f"Preset `{preset}`, `milieu worker --concurrency {concurrency}`, {contests:,} contests"
         yield name, f"{rate:,.0f}", f"{rate / peer:.1f}×", *(f"{cost * 1e6:.0f}" for cost in costs)
 
 
 def latency(service: Rig) -> Iterator[tuple[str, ...]]:
-    for name, rate, seconds in (("A lone answer every 1.3 s", 1 / 1.3, 40), ("1,000 answers/s", 1000, 40)):
+    for name, rate, seconds in (("A lone answer every 1.3 s", 1 / 1.3, 26), ("1,000 answers/s", 1000, 30)):
         end = time.monotonic() + seconds
         seen = service.latencies(rate, lambda end=end: time.monotonic() < end)
         yield name, f"{len(seen):,}", *percentiles(seen)
@@ -100,28 +115,33 @@ def footprint(service: Rig, worker: psutil.Process) -> Iterator[tuple[str, str]]
     pool = [process for child in worker.children() for process in child.children() if "intake" in process.cmdline()]
     private = (sum(part.private_dirty for part in process.memory_maps()) for process in pool)
     yield "Private memory of a pool process, after these answers", f"{max(private) / 1e6:.0f} MB"
-    wait_until(lambda: service.sql("SELECT count(*) FROM store.stale_contests") == [(0,)])
+    wait_until(lambda: is_caught_up(service) and not service.sql("SELECT FROM job_status WHERE finished_at IS NULL"))
     service.sql("VACUUM ANALYZE")
     everything = [worker.pid, service.servers.postgres.process.pid, service.servers.redis.process.pid]
     before = cpu_time(everything)
-    time.sleep(20)
-    yield "Idle worker, Postgres and Redis together", f"{(cpu_time(everything) - before) / 20:.1%} of a core"
+    time.sleep(10)
+    yield "Idle worker, Postgres and Redis together", f"{(cpu_time(everything) - before) / 10:.1%} of a core"
     for command in (["--help"], ["status"], ["sql", "SELECT 1"]):
         seconds = min(itertools.starmap(service.milieu, [command] * 3))
         yield f"`milieu {command[0]}` from a cold start", f"{seconds:.2f} s"
 
 
-def main(data: Path) -> None:
+def main(data: Path, parts: list[str]) -> None:
     with rig(data) as service:
-        print_table(
-            f"Draining a queue of {ANSWERS:,} answers of 20 words, with the CPU µs of an answer in each part.",
-            ("", "answers/s", "against the peer", "worker", "Postgres", "Redis"),
-            throughput(service),
-        )
-        with service.workers() as (worker,):
-            print_table("From XADD to a row in the view.", ("", "followed", "median", "p99", "most"), latency(service))
-            print_table("Footprint.", ("", ""), footprint(service, worker))
+        if "throughput" in parts:
+            print_table(
+                f"Draining a queue of {ANSWERS:,} answers of 20 words, with the CPU µs of an answer in each part.",
+                ("", "answers/s", "against the peer", "worker", "Postgres", "Redis"),
+                throughput(service),
+            )
+        if "latency" in parts:
+            service.open_contests = 10
+            start_afresh(service, "default")
+            with service.workers() as (worker,):
+                columns = ("", "followed", "median", "p99", "most")
+                print_table("From XADD to a row in the view.", columns, latency(service))
+                print_table("Footprint.", ("", ""), footprint(service, worker))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] or ["throughput", "latency"])

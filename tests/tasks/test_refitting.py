@@ -2,7 +2,7 @@ import pytest
 
 from db import refits
 from tasks.intake import Intake
-from tests.platform import varied_texts
+from tests.platform import eventually, varied_texts
 from tests.steps import findings, refuse_with, run_jobs
 from textsim.assignment import MIN_ANSWERS_TO_FIT as ENOUGH
 
@@ -36,6 +36,17 @@ def unfitted(idle):
     idle.apply("--no-wait", preset="default")
     run_jobs(idle)
     return idle
+
+
+def test_the_first_fit_comes_by_itself_and_campaigns_are_triggered_only_from_it(platform):
+    platform.apply(preset="default")
+    platform.campaign(min_confidence=0)
+    platform.publish(*messages(platform, 4 * ENOUGH, "travel"))
+    fitted = eventually(lambda: platform.value("SELECT id FROM store.scorings WHERE state = 'active' AND fitted <> ''"))
+    audience = set(platform.column("SELECT member FROM member_milieus WHERE milieu = 'freestyle'"))
+    assert len(audience) > 10
+    eventually(lambda: set(platform.column("SELECT member FROM campaign_triggers")) == audience)
+    assert platform.column("SELECT DISTINCT scoring_id FROM campaign_triggers") == [fitted]
 
 
 def test_status_says_when_the_first_fit_is_due_and_when_it_fails(unfitted):
