@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import chain, pairwise
 from tempfile import TemporaryFile
 from typing import Literal
@@ -13,8 +14,9 @@ from typing import Literal
 from more_itertools import chunked
 
 from db import rejects
-from db.answers import AnswerKey, question_texts, read_questions
+from db.answers import AnswerKey, IncomingAnswer, question_texts, read_questions
 from db.comparing import Stored, unequal_answers
+from db.erasure import without_erased
 from tasks.queue.messages import RETRY_OF, MessageError, check_id, parse_answer
 from tasks.service import Service
 from textsim import InputError
@@ -24,8 +26,9 @@ from worker.progress import counted, track
 
 _BATCHES_AT_ONCE = 16
 _SHORT_BACKLOG = 20_000  # So many queued answers are simply held in memory.
+_AFTER_ALL_MESSAGES = 10**50  # As a position in the queue.
 
-Relation = Literal["new", "known", "withdrawn", "differing"]  # Of a row to what the service has.
+Relation = Literal["new", "known", "withdrawn", "differing", "erased"]  # Of a row to what the service has.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +74,8 @@ def publish(service: Service, file: AnswerFile, how: Publication) -> str:
         outcome.append(f"{counts['known']:,} known already")
     if counts["withdrawn"] and not how.replace:
         outcome.append(f"{counts['withdrawn']:,} left out as withdrawn")
+    if counts["erased"]:
+        outcome.append(f"{counts['erased']:,} left out as erased")
     return file.summary(outcome=", ".join(outcome))
 
 
@@ -110,7 +115,30 @@ def _compare(
             old = unequal.get(place, Stored(row.member, row.text, None))
             relation = _relation(row, old, (row.contest, row.question) in asks_anew)
             rows.append((row._replace(question=asked[row.contest, row.question]), relation))
-        yield len(batch.rows), rows
+        erased = _erased(service, [row for row, relation in rows if relation != "known"], how)
+        yield len(batch.rows), [(row, "erased" if row.row in erased else relation) for row, relation in rows]
+
+
+def _erased(service: Service, rows: list[AnswerRow], how: Publication) -> set[int]:
+    """The numbers of the rows that intake would drop, because their member has been erased since."""
+    if not rows:
+        return set()
+    now = datetime.now(UTC)
+    answers = [
+        IncomingAnswer(
+            contest=row.contest or "",
+            answer_id=row.answer_id,
+            member=row.member,
+            text=row.text,
+            submitted_at=row.submitted_at or (now if how.live else None),
+            message_at=now,
+            position=_AFTER_ALL_MESSAGES + row.row,
+        )
+        for row in rows
+    ]
+    with service.database.transaction() as connection:
+        kept = {answer["position"] - _AFTER_ALL_MESSAGES for answer in without_erased(connection, answers)}
+    return {row.row for row in rows} - kept
 
 
 def _with_stored(

@@ -79,5 +79,15 @@ def test_a_form_gives_its_question_to_a_contest_that_has_none_and_no_other_colum
     assert "example.com" not in str(messages)
 
 
+def test_the_old_rows_of_an_erased_member_are_left_out_and_counted(platform):
+    export = "id,member,text\n1,m1,Party\n2,m2,Disco\n"
+    publish(platform, export)
+    platform.drain()
+    milieu("forget", "--member", "m1")
+    assert "0 published, 1 known already, 1 left out as erased" in publish(platform, export, "--replace")
+    assert "1 published, 1 known already, 1 left out as erased" in publish(platform, export + "3,m1,Ski", "--live")
+    assert stored(platform) == ["Disco", "Ski"]
+
+
 def test_a_file_needs_a_contest(idle):
     assert "--contest" in milieu("publish", "-", stdin="Party\n", status=2).err
