@@ -4,7 +4,9 @@ import re
 from itertools import islice
 from unicodedata import normalize
 
-from textsim.alignment.languages import primary, require_one_language, seem_to_differ
+import numpy as np
+
+from textsim.alignment.languages import primary, require_one_language
 from textsim.alignment.links import Link
 from textsim.alignment.named import NamedMeasure
 from textsim.alignment.ordered import align_ordered
@@ -61,10 +63,11 @@ def align(
     """
     target_language = target_language or language
     _check_settings(mode, preset, measure, language, target_language)
-    source, target = _sentences(a, "source", lines, language), _sentences(b, "target", lines, target_language)
+    source, source_ends = _sentences(a, "source", lines, language)
+    target, target_ends = _sentences(b, "target", lines, target_language)
+    paragraph_ends = np.array(source_ends + target_ends)
     measure = measure or ("spectral-norm" if preset == "paper" else None)
-    two_languages = primary(language) != primary(target_language)
-    if two_languages:
+    if primary(language) != primary(target_language):
         models = _models_across_languages(language, target_language, measure, vectors)
     else:
         models = Models(primary(language), vectors)
@@ -75,14 +78,14 @@ def align(
     if measure:
         named = NamedMeasure(measure, preset, models, sentences, len(source))
         models.require_used(f"the measure {measure}")
-        matches = named.align(mode)
+        matches = named.align(mode, paragraph_ends)
     else:
         if models.names_encoder:
-            bitext = by_encoder(sentences, len(source), models.encoder, two_languages or seem_to_differ(a, b))
+            bitext = by_encoder(sentences, len(source), models.encoder, halfway=mode == "ordered")
         else:
             bitext = by_word_vectors(sentences, len(source), models.words)
         models.require_used("the default alignment")
-        matches = align_ordered(bitext) if mode == "ordered" else align_unordered(bitext)
+        matches = align_ordered(bitext, paragraph_ends) if mode == "ordered" else align_unordered(bitext)
     return [Link(i, j, score, _joined(source, i), _joined(target, j)) for i, j, score in matches]
 
 
@@ -105,15 +108,17 @@ def check_translation(text: str, side: str) -> None:
         raise InputError(f"the {side} is empty: give two texts with at least one sentence each")
 
 
-def _sentences(text: str, side: str, lines: bool, language: str) -> list[str]:
+def _sentences(text: str, side: str, lines: bool, language: str) -> tuple[list[str], list[bool]]:
+    """The sentences, and which of them end a paragraph."""
     check_translation(text, side)
     text = text.removeprefix("\ufeff").replace("\x00", "")
-    # An empty line keeps its number, so that the numbers are those of the file's lines.
-    found = re.split("\r\n?|\n", text.rstrip(), maxsplit=MAX_SENTENCES) if lines else each_sentence(text, language)
-    sentences = [sentence.strip() for sentence in islice(found, MAX_SENTENCES + 1)]
+    if lines:  # An empty line keeps its number, so that the numbers are those of the file's lines.
+        sentences = [(line.strip(), False) for line in re.split("\r\n?|\n", text.rstrip(), maxsplit=MAX_SENTENCES)]
+    else:
+        sentences = list(islice(each_sentence(text, language), MAX_SENTENCES + 1))
     if len(sentences) > MAX_SENTENCES:
         raise InputError(f"the {side} is over the limit of {MAX_SENTENCES:,} sentences: align it in parts")
-    return sentences
+    return [sentence for sentence, _ in sentences], [ends for _, ends in sentences]
 
 
 def _models_across_languages(language: str, target_language: str, measure: str | None, vectors: str | None) -> Models:

@@ -1,78 +1,96 @@
-"""Two texts, ready to be compared."""
+"""Two texts, ready to be compared, and the scale of each signal in them."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from textsim.alignment.constants import USUAL_LEVELS
-from textsim.alignment.signals import Signal
+from textsim.alignment.signals import PairScores, VectorSignal, WordMatch
 from textsim.kernels.arrays import Floats, Indices
-
-Kind = Literal["words", "encoder", "two languages", "measure"]
+from textsim.vectors.encoder import SentenceEncoder
 
 _SAMPLE = 2000
 _PRIOR_PAIRS = 5  # The usual level weighs as much as this many observed pairs, so it prevails in a short text.
-# As a share of the usual contrast. Unrelated texts have best pairs too, and those must not pass for matches.
-_LEAST_CONTRAST = 0.75
+_COPY = 0.93  # A cosine above this means that a sentence was copied, which says nothing about rewritten ones.
 
 
 class Level(NamedTuple):
-    """What a signal says of a typical true pair, and how far above a chance pair that is."""
+    """What a signal says of a chance pair, and how far above that a typical true pair is."""
 
-    match: float
+    chance: float
     contrast: float
 
-    def scaled(self, scores: Floats) -> Floats:
+    def scaled(self, scores: Floats | float) -> Floats:
         """0 for chance and 1 for a typical true pair."""
-        return np.asarray(np.clip(1 + (scores - self.match) / self.contrast, -1, 2))
+        return np.asarray(np.clip((scores - self.chance) / self.contrast, -1, 2), np.float32)
+
+
+USUAL_VECTOR, _USUAL_WORDS = Level(0.03, 0.55), Level(0.14, 0.38)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bitext:
     sentences: list[str]  # The source's, then the target's.
     sources: int
-    kind: Kind
-    signals: dict[str, Signal]
-    guide: Floats  # A row for each sentence. Their dot products are a cheap first guess at the pairs.
+    vectors: Floats  # A unit row for each sentence. Their dot products are also the cheap first guess at the pairs.
+    words: WordMatch | PairScores
+    encoder: SentenceEncoder | None = None  # For a second look at doubtful links.
 
     @property
     def targets(self) -> int:
         return len(self.sentences) - self.sources
 
+    @property
+    def by_measure(self) -> bool:
+        """Then the measure decides alone, and `vectors` only says where to look."""
+        return isinstance(self.words, PairScores)
+
     @cached_property
     def lengths(self) -> Floats:
         return np.array([len(sentence) - sentence.count(" ") for sentence in self.sentences], np.float32)
 
-    def levels(self, sources: Indices, targets: Indices) -> dict[str, Level]:
-        """Each signal's scale in these texts, from pairs that are mostly right. So any vectors and measure will do."""
-        stride = len(sources) // _SAMPLE + 1
-        sources, targets = sources[::stride], targets[::stride]
-        others = self.sources + (targets - self.sources + self.targets // 2) % self.targets
-        chance_pairs = sources[others != targets], others[others != targets]
-        levels = {}
-        for name, signal in self.signals.items():
-            matches, chances = signal.pairs(sources, targets), signal.pairs(*chance_pairs)
-            if usual := USUAL_LEVELS[self.kind].get(name):
-                match, chance = _shrunk_median(usual[0], matches), _shrunk_median(usual[1], chances)
-                contrast = max(match - chance, _LEAST_CONTRAST * (usual[0] - usual[1]))
-                levels[name] = Level(chance + contrast, contrast)
-            else:
-                match = float(np.median(matches)) if len(matches) else 0.0
-                contrast = match - float(np.median(chances)) if len(chances) else 0.0
-                levels[name] = Level(match, contrast if contrast > 1e-6 else 1.0)
-        return levels
+    @cached_property
+    def vector(self) -> VectorSignal:
+        return VectorSignal(self.vectors, np.sqrt(self.lengths))
 
-    def even_lengths(self, sources: Indices, targets: Indices) -> Floats:
-        """`lengths`, with the source's scaled by how much wordier the target is in the given pairs."""
-        ratio = np.exp(_shrunk_median(0.0, np.log((self.lengths[targets] + 10) / (self.lengths[sources] + 10))))
-        return np.concatenate([self.lengths[: self.sources] * float(ratio), self.lengths[self.sources :]])
+
+class Scales:
+    """What true and chance pairs look like in these texts, learnt from pairs that are mostly right.
+
+    So one set of weights serves any vectors, any measure, and literal as well as free translations. Unrelated
+    texts have best pairs too, which must not pass for matches: a contrast is at `least` this share of the usual one.
+    """
+
+    def __init__(self, bitext: Bitext, sources: Indices, targets: Indices, least: float) -> None:
+        n, stride = bitext.sources, len(sources) // _SAMPLE + 1
+        sources, targets = sources[::stride], targets[::stride]
+        others = n + (targets - n + bitext.targets // 2) % bitext.targets
+        samples = [(sources, targets), (sources[others != targets], others[others != targets])]
+        if not bitext.by_measure:
+            samples = [(a[kept], b[kept]) for a, b in samples for kept in [bitext.vector.pairs(a, b) < _COPY]]
+        matches, chances = (bitext.vector.pairs(*sample) for sample in samples)
+        self.vector = _level(matches, chances, USUAL_VECTOR, least)
+        matches, chances = (bitext.words.pairs(*sample) for sample in samples)
+        self.words = _level(matches, chances, None if bitext.by_measure else _USUAL_WORDS, least)
+
+        lengths = bitext.lengths
+        ratio = np.exp(_shrunk_median(0.0, np.log((lengths[targets] + 10) / (lengths[sources] + 10))))
+        self.lengths = np.concatenate([lengths[:n] * float(ratio), lengths[n:]])  # As if both were equally wordy.
 
 
 def length_mismatch(a: Floats, b: Floats) -> Floats:
     """Gale and Church's variance that grows with the length, with heavy tails for a translator who digresses."""
     return np.asarray(np.log1p((a - b) ** 2 / (8 * (a + b) + 160)))
+
+
+def _level(matches: Floats, chances: Floats, usual: Level | None, least: float) -> Level:
+    if usual:
+        match, chance = _shrunk_median(sum(usual), matches), _shrunk_median(usual.chance, chances)
+        return Level(chance, max(match - chance, least * usual.contrast))
+    match = float(np.median(matches)) if len(matches) else 0.0
+    contrast = match - float(np.median(chances)) if len(chances) else 0.0
+    return Level(match - contrast, contrast) if contrast > 1e-6 else Level(match - 1, 1.0)
 
 
 def _shrunk_median(usual: float, values: Floats) -> float:

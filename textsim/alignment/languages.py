@@ -21,14 +21,10 @@ def primary(language: str) -> str:
     return language.replace("_", "-").partition("-")[0].lower()
 
 
-def seem_to_differ(source: str, target: str) -> bool:
-    found = _language_of(source), _language_of(target)
-    return None not in found and found[0] != found[1]
-
-
 def require_one_language(source: str, target: str) -> None:
-    if seem_to_differ(source, target):
-        one, other = (_language_of(text) or "CODE" for text in (source, target))
+    found = _language_of(source), _language_of(target)
+    if None not in found and found[0] != found[1]:
+        one, other = (language or "CODE" for language in found)
         raise InputError(
             f"the texts seem to be in two languages: set --language {one} and --target-language {other}, "
             "which needs the extra `neural`"

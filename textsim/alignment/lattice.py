@@ -1,24 +1,56 @@
-"""Every way through the corridor at once: how probable each link is, and the path with most right links.
+"""Every path through the corridor at once: how probable each link is, and the path with the most right links.
 
 Cell (i, j) means that `i` sources and `j` targets are done. A step is one of `SHAPES`, or one more sentence of a
-passage that the other side lacks. A passage is dear to open and then nearly free, however long it is.
+passage that the other side lacks. A passage has one cost for opening it and a lower one for each further sentence.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from textsim.alignment.corridor import Layout
-from textsim.alignment.signals import LONGEST_GROUP
-from textsim.kernels.arrays import Floats
+from textsim.kernels.arrays import Doubles, Floats
 from textsim.kernels.compiled import kernel
 
-LINKS = LONGEST_GROUP**2  # The first shapes; the two gaps follow.
-SHAPES = np.array([(a + 1, b + 1) for a, b in np.ndindex(LONGEST_GROUP, LONGEST_GROUP)] + [(1, 0), (0, 1)])
+LONGEST_GROUP = 6
+# How many sources and targets a step takes: first the links, then the two gaps.
+SHAPES = np.array([*((a + 1, b + 1) for a, b in np.ndindex(4, 4)), (1, 5), (5, 1), (1, 6), (6, 1), (1, 0), (0, 1)])
+LINKS = len(SHAPES) - 2
+# Priors and counts have an entry for each shape, then for opening a passage on either side, then for extending it.
+_OPEN, _EXTEND = len(SHAPES), len(SHAPES) + 2
 
-_OPEN_PASSAGE, _EXTEND_PASSAGE = -7.0, -0.3
+_SIZES = SHAPES[:LINKS]
+_USUAL_LINKS = 0.7 * 0.15 ** (_SIZES.sum(axis=1) - 2) * np.where(_SIZES.min(axis=1) > 1, 1.5, 1)
+_USUAL_SHARES = np.r_[_USUAL_LINKS, 0.015, 0.015, 0.003, 0.003]
+_USUAL_EXTENSION = 0.8
+_PRIOR_STEPS, _PRIOR_EXTENSIONS = 60, 10  # The usual shares weigh as much as this many observed steps.
+
 _IMPOSSIBLE = -1e30
 _NEGLIGIBLE = 20.0
+_HOPELESS = -25.0  # A link that scores less is far behind leaving its sentences alone.
 # A link raises the expected F1 if its probability exceeds about half of that F1.
 _WORTHWHILE = 0.4
+
+
+class Posterior(NamedTuple):
+    chances: Floats  # [cell, shape]: the probability that the path takes this step.
+    counts: Doubles  # How often the path is expected to take each kind of step.
+    log_weight: float  # Of all paths together.
+
+
+def priors_from(counts: Doubles | None = None) -> Floats:
+    """The log probability of each kind of step, from how often it was taken. Without counts, the usual ones."""
+    counts = np.zeros(_EXTEND + 2) if counts is None else counts
+    steps = counts[:_EXTEND] + _PRIOR_STEPS * _USUAL_SHARES
+    extended = counts[_EXTEND:] + _PRIOR_EXTENSIONS * _USUAL_EXTENSION
+    extension = extended / (counts[_EXTEND:] + counts[_OPEN:_EXTEND] + _PRIOR_EXTENSIONS)
+    return np.asarray(np.log(np.r_[steps / steps.sum(), extension]), np.float32)
+
+
+def forward_backward(scores: Floats, priors: Floats, layout: Layout) -> Posterior:
+    """A path weighs e to the sum of `scores[cell, shape] + priors[shape]` over its steps."""
+    ahead, passages = _forward(scores, priors, layout)
+    return Posterior(*_backward(scores, priors, layout, ahead, passages), float(ahead[-1]))
 
 
 @kernel
@@ -36,59 +68,60 @@ def _step(layout: Layout, i: int, j: int, shape: int) -> int:
     return base[row] + column if row < len(first) and first[row] <= column < end[row] else -1
 
 
-def probabilities(scores: Floats, priors: Floats, layout: Layout, out: Floats) -> float:
-    """Forward-backward. A path weighs e to the sum of `scores[cell, shape] + priors[shape]` over its steps.
-
-    `out[cell, shape]` receives the share of the weight that takes this step. Returns the log of all the weight.
-    """
-    ahead = _forward(scores, priors, layout)
-    out[:] = 0
-    _backward(scores, priors, layout, ahead, out)
-    return float(ahead[-1])
-
-
 @kernel
-def _forward(scores: Floats, priors: Floats, layout: Layout) -> np.ndarray:
-    """The log weight of all paths to each cell."""
+def _forward(scores: Floats, priors: Floats, layout: Layout) -> tuple[Doubles, Doubles]:
+    """The log weight of all paths to each cell, and of those that are inside a passage of either side there."""
     first, end, base = layout
-    ahead, in_passage = np.full(len(scores), _IMPOSSIBLE), np.full((len(scores), 2), _IMPOSSIBLE)
+    ahead, passages = np.full(len(scores), _IMPOSSIBLE), np.full((len(scores), 2), _IMPOSSIBLE)
     ahead[0] = 0
     for i in range(len(first)):
         for j in range(first[i], end[i]):
             cell = base[i] + j
-            ahead[cell] = _add(ahead[cell], _add(in_passage[cell, 0], in_passage[cell, 1]))
+            ahead[cell] = _add(ahead[cell], _add(passages[cell, 0], passages[cell, 1]))
             for shape in range(len(SHAPES)):
-                to = _step(layout, i, j, shape)
+                to, side = _step(layout, i, j, shape) if scores[cell, shape] > _HOPELESS else -1, shape - LINKS
                 if to < 0:
                     continue
                 ahead[to] = _add(ahead[to], ahead[cell] + scores[cell, shape] + priors[shape])
-                if shape >= LINKS:
-                    extended = in_passage[cell, shape - LINKS] + _EXTEND_PASSAGE
-                    in_passage[to, shape - LINKS] = _add(ahead[cell] + _OPEN_PASSAGE, extended)
-    return ahead
+                if side >= 0:
+                    extended = passages[cell, side] + priors[_EXTEND + side]
+                    passages[to, side] = _add(ahead[cell] + priors[_OPEN + side], extended)
+    return ahead, passages
 
 
 @kernel
-def _backward(scores: Floats, priors: Floats, layout: Layout, ahead: np.ndarray, out: Floats) -> None:
+def _backward(
+    scores: Floats, priors: Floats, layout: Layout, ahead: Doubles, passages_ahead: Doubles
+) -> tuple[Floats, Doubles]:
     first, end, base = layout
-    behind, in_passage = np.full(len(scores), _IMPOSSIBLE), np.full((len(scores), 2), _IMPOSSIBLE)
+    behind, passages = np.full(len(scores), _IMPOSSIBLE), np.full((len(scores), 2), _IMPOSSIBLE)
     behind[-1] = 0
+    chances, counts = np.zeros_like(scores), np.zeros(len(priors))
     for i in range(len(first) - 1, -1, -1):
         for j in range(end[i] - 1, first[i] - 1, -1):
             cell = base[i] + j
             for shape in range(len(SHAPES)):
-                to = _step(layout, i, j, shape)
+                to, side = _step(layout, i, j, shape) if scores[cell, shape] > _HOPELESS else -1, shape - LINKS
                 if to < 0:
                     continue
                 rest = behind[to] + scores[cell, shape] + priors[shape]
                 behind[cell] = _add(behind[cell], rest)
-                if ahead[cell] + rest - ahead[-1] > -_NEGLIGIBLE:
-                    out[cell, shape] = np.exp(ahead[cell] + rest - ahead[-1])
-                if shape >= LINKS:
-                    behind[cell] = _add(behind[cell], in_passage[to, shape - LINKS] + _OPEN_PASSAGE)
-                    in_passage[cell, shape - LINKS] = in_passage[to, shape - LINKS] + _EXTEND_PASSAGE
+                chances[cell, shape] = _chance(ahead[cell] + rest - ahead[-1])
+                counts[shape] += chances[cell, shape]
+                if side >= 0:
+                    opened = passages[to, side] + priors[_OPEN + side]
+                    behind[cell] = _add(behind[cell], opened)
+                    passages[cell, side] = passages[to, side] + priors[_EXTEND + side]
+                    counts[_OPEN + side] += _chance(ahead[cell] + opened - ahead[-1])
+                    counts[_EXTEND + side] += _chance(passages_ahead[cell, side] + passages[cell, side] - ahead[-1])
             for side in range(2):
-                in_passage[cell, side] = _add(in_passage[cell, side], behind[cell])
+                passages[cell, side] = _add(passages[cell, side], behind[cell])
+    return chances, counts
+
+
+@kernel
+def _chance(log_chance: float) -> float:
+    return np.exp(log_chance) if log_chance > -_NEGLIGIBLE else 0.0
 
 
 def best_path(chances: Floats, layout: Layout) -> list[tuple[int, int, int]]:

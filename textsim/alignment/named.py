@@ -41,9 +41,9 @@ class NamedMeasure:
     def bitext(self) -> Bitext:
         return by_measure(self._texts, self._sources, self._scores)
 
-    def align(self, mode: str) -> list[Match]:
+    def align(self, mode: str, paragraph_ends: np.ndarray) -> list[Match]:
         if mode == "ordered":
-            return self._scored(align_ordered(self.bitext()))
+            return self._scored(align_ordered(self.bitext(), paragraph_ends))
         if self._preset == "paper":
             return self._most_similar()
         return self._scored(align_unordered(self.bitext(), self._above_chance))

@@ -1,113 +1,118 @@
-"""Alignment in reading order: links of up to four sentences a side, and gaps."""
-
-from collections.abc import Iterator
+"""Alignment in reading order: links of several sentences, gaps, and sentences that were moved a little."""
 
 import numpy as np
+from scipy.special import expit, logit
 
-from textsim.alignment.bitext import Bitext, length_mismatch
-from textsim.alignment.constants import ORDERED_WEIGHTS, SHAPE_SHARES
-from textsim.alignment.corridor import Corridor, find_anchors
-from textsim.alignment.form import Form
-from textsim.alignment.lattice import LINKS, SHAPES, best_path, probabilities
+from textsim.alignment.bitext import USUAL_VECTOR, Bitext
+from textsim.alignment.constants import MEASURE_WEIGHTS, ORDERED_WEIGHTS, SCORE_WEIGHTS
+from textsim.alignment.lattice import LINKS, SHAPES, best_path, forward_backward, priors_from
 from textsim.alignment.links import Match, Numbers
-from textsim.alignment.signals import LONGEST_GROUP, VectorSignal
-from textsim.kernels.arrays import Floats, Indices
+from textsim.alignment.moves import with_moves
+from textsim.alignment.steps import StepFeatures
+from textsim.kernels.arrays import Floats
 
-_ROUNDS = 2
-_PRIOR_LINKS = 30  # The usual shares of the shapes weigh as much as this many observed links.
-_UNRELATED, _CLEARLY_RELATED = 0.05, 0.4  # Where 0 is chance and 1 a typical link.
-_SIZES = np.arange(1, LONGEST_GROUP + 1, dtype=np.float32)
-_MEAN_SIZES = (_SIZES[:, None] + _SIZES) / 2
+_ROUNDS = 3
+_SHARPNESS = np.float32(2)  # Shapes are counted on sharpened probabilities, or rare ones would keep each other alive.
+_UNRELATED = 0.05  # Where 0 is chance and 1 a typical link.
+
+_IN_DOUBT = 0.05  # A link's probability is at least this far from 0 and 1.
+_SECOND_LOOK_SHARE, _SECOND_LOOK_CHARACTERS = 0.25, 1500  # Its budget: this share of the texts, and this much more.
+_SECOND_LOOK_WEIGHT = 7.0
 
 
-def align_ordered(bitext: Bitext) -> list[Match]:
-    evidence, weights = StepFeatures(bitext), ORDERED_WEIGHTS[bitext.kind]
-    layout = evidence.corridor.arrays
-    scores = np.zeros((evidence.corridor.offsets[-1], len(SHAPES)), np.float32)
-    for cells, link_terms, gap_terms in evidence.tiles():
-        for shapes, terms in ((slice(LINKS), link_terms), (slice(LINKS, None), gap_terms)):
-            total = sum(weights[name] * term for name, term in terms.items() if name in weights)
-            scores[cells, shapes] = np.reshape(total, (*cells.shape, -1))
+def align_ordered(bitext: Bitext, paragraph_ends: np.ndarray) -> list[Match]:
+    steps = StepFeatures(bitext, paragraph_ends)
+    scores = steps.scores(MEASURE_WEIGHTS if bitext.by_measure else ORDERED_WEIGHTS)
+    return calibrated(steps, find_links(steps, scores), SCORE_WEIGHTS)
 
+
+def find_links(steps: StepFeatures, scores: Floats) -> list[Match]:
+    """Each link with its probability among all paths."""
+    layout = steps.corridor.arrays
     # How often this translator merges, splits and drops is learnt from the texts themselves.
-    chances, shares = np.empty_like(scores), SHAPE_SHARES
+    priors = priors_from()
     for _ in range(_ROUNDS):
-        probabilities(scores, np.log(shares, dtype=np.float32), layout, chances)
-        counts = chances.sum(axis=0) + _PRIOR_LINKS * SHAPE_SHARES
-        shares = counts / counts.sum()
-    probabilities(scores, np.log(shares, dtype=np.float32), layout, chances)
+        priors = priors_from(forward_backward(scores * _SHARPNESS, priors * _SHARPNESS, layout).counts)
+    chances = forward_backward(scores, priors, layout).chances
+    if steps.bitext.encoder:
+        _look_again(steps, scores, chances)
+        chances = forward_backward(scores, priors, layout).chances
 
     matches: list[Match] = []
     for i, j, shape in best_path(chances, layout):
-        source, target = (tuple(range(start, start + size)) for start, size in zip((i, j), SHAPES[shape], strict=True))
-        if shape >= LINKS:
-            matches.append((source, target, None))
-            continue
+        source, target = _sentences(i, j, shape)
         # Between two sure links, any two sentences are probably a link. Whether they say the same is another matter.
-        resemblance = evidence.resemblance(source, target)
-        if resemblance < _UNRELATED:
-            matches += [((i,), (), None) for i in source] + [((), (j,), None) for j in target]
+        if shape < LINKS and _resemblance(steps, source, target) >= _UNRELATED:
+            matches.append((source, target, float(chances[layout[2][i] + j, shape])))
         else:
-            chance = min(float(chances[layout[2][i] + j, shape]), 1.0)
-            matches.append((source, target, chance * min(resemblance / _CLEARLY_RELATED, 1.0)))
-    return matches
+            matches += [((i,), (), None) for i in source] + [((), (j,), None) for j in target]
+    return with_moves(steps.bitext, steps.scales, matches)
 
 
-class StepFeatures:
-    """What speaks for each step through the corridor. The weighted sum of the terms is a log-likelihood ratio."""
+def score_features(steps: StepFeatures, matches: list[Match]) -> dict[str, np.ndarray]:
+    """For each link but the gaps: its log-odds among the paths, how alike its sides are, and how close the texts are.
 
-    def __init__(self, bitext: Bitext) -> None:
-        self.bitext, n = bitext, bitext.sources
-        rows, columns = find_anchors(bitext.guide[:n], bitext.guide[n:])
-        self.corridor = Corridor.around(rows, columns, (n + 1, bitext.targets + 1))
-        self.levels = bitext.levels(rows, n + columns)
-        self.lengths = bitext.even_lengths(rows, n + columns)
-        self.form = Form(bitext.sentences)
+    The paths alone are too sure of themselves where a text is retold freely.
+    """
+    links = [match for match in matches if match[2] is not None]
+    closeness = min(np.log(steps.scales.vector.contrast / USUAL_VECTOR.contrast), 0)
+    return {
+        "intercept": np.ones(len(links)),
+        "path": logit(np.clip(np.array([chance for _, _, chance in links], float), 0.01, 0.999)),
+        "resemblance": np.log(np.clip([_resemblance(steps, i, j) for i, j, _ in links], _UNRELATED, 1)),
+        "closeness": np.full(len(links), closeness),
+    }
 
-    def resemblance(self, source: Numbers, target: Numbers) -> float:
-        """Of a link's two sides, by whichever of meaning and spelling says more."""
-        a, b = np.array(source), self.bitext.sources + np.array(target)
-        cosines = {name: signal for name, signal in self.bitext.signals.items() if isinstance(signal, VectorSignal)}
-        return max(
-            (float(self.levels[name].scaled(signal.link(a, b))) for name, signal in cosines.items()), default=1.0
+
+def calibrated(steps: StepFeatures, matches: list[Match], weights: dict[str, float]) -> list[Match]:
+    odds = sum(weights[name] * values for name, values in score_features(steps, matches).items())
+    scores = iter(expit(odds).tolist())
+    return [(source, target, None if chance is None else next(scores)) for source, target, chance in matches]
+
+
+def _sentences(i: int, j: int, shape: int) -> tuple[Numbers, Numbers]:
+    return tuple(range(i, i + SHAPES[shape, 0])), tuple(range(j, j + SHAPES[shape, 1]))
+
+
+def _cosine(bitext: Bitext, source: Numbers, target: Numbers) -> float:
+    return bitext.vector.link(np.array(source), bitext.sources + np.array(target))
+
+
+def _resemblance(steps: StepFeatures, source: Numbers, target: Numbers) -> float:
+    """A named measure has its own idea of that, so its links all pass."""
+    return 1.0 if steps.bitext.by_measure else float(steps.scales.vector.scaled(_cosine(steps.bitext, source, target)))
+
+
+def _look_again(steps: StepFeatures, scores: Floats, chances: Floats) -> None:
+    """Encode each side of the most doubtful links as one text, and add what that says to `scores`."""
+    bitext, corridor = steps.bitext, steps.corridor
+    assert bitext.encoder
+    doubt = np.minimum(chances[:, :LINKS], 1 - chances[:, :LINKS])
+    cells, shapes = np.nonzero(doubt > _IN_DOUBT)
+    rows = np.searchsorted(corridor.offsets, cells, "right") - 1
+    columns = cells - corridor.arrays[2][rows]
+
+    budget = _SECOND_LOOK_SHARE * sum(map(len, bitext.sentences)) + _SECOND_LOOK_CHARACTERS
+    chosen, cosines, texts, seen = [], [], [], set[str]()
+    for place in np.argsort(-doubt[cells, shapes], kind="stable"):
+        source, target = _sentences(rows[place], columns[place], shapes[place])
+        sides = [
+            " ".join(bitext.sentences[start + k] for k in side)
+            for start, side in ((0, source), (bitext.sources, target))
+        ]
+        budget -= sum(map(len, set(sides) - seen))
+        if budget < 0:
+            break
+        seen.update(sides)
+        if all(any(map(str.isalnum, side)) for side in sides):
+            chosen.append(place)
+            cosines.append(_cosine(bitext, source, target))
+            texts += sides
+    if len(chosen) > 2:
+        vectors = bitext.encoder.encode(texts)
+        whole = np.vecdot(vectors[::2], vectors[1::2])
+        # Only what the first look did not predict is news: the residual of a regression on it.
+        known = np.column_stack([cosines, np.ones(len(chosen))])
+        scores[cells[chosen], shapes[chosen]] += _SECOND_LOOK_WEIGHT * (
+            whole - known @ np.linalg.lstsq(known, whole)[0]
         )
-
-    def tiles(self) -> Iterator[tuple[Indices, dict[str, Floats], dict[str, Floats]]]:
-        """For each tile: its cells, the terms of their links [i, j, a - 1, b - 1], and of their gaps [i, j, side]."""
-        n, m = self.bitext.sources, self.bitext.targets
-        for rows, columns, cells in self.corridor.tiles():
-            # Groups reach past the tile. Past a text's end they repeat its last sentence, and no path takes them.
-            sources = np.minimum(np.arange(rows.start, rows.stop + LONGEST_GROUP - 1), n - 1)
-            targets = np.minimum(np.arange(columns.start, columns.stop + LONGEST_GROUP - 1), m - 1) + n
-            yield cells, self._link_terms(sources, targets), self._gap_terms(sources, targets)
-
-    def _link_terms(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
-        a, b = _windows(sources)[:, None, :, None], _windows(targets)[None, :, None, :]
-        a_lengths, b_lengths = self.lengths[a].cumsum(axis=2), self.lengths[b].cumsum(axis=3)
-        amount = np.minimum((a_lengths + b_lengths) / 200, 10)  # Longer links are stronger evidence, up to a point.
-        root = np.sqrt(amount)
-        terms = self.form.terms(a, b) | {
-            "length": length_mismatch(a_lengths, b_lengths),
-            "amount": amount,
-            "root": root,
-            "merged": 2 * _MEAN_SIZES - 2,
-            "merged on both sides": amount * (np.minimum(_SIZES[:, None], _SIZES) > 1),
-        }
-        for name, signal in self.bitext.signals.items():
-            for how, scores in signal.links(sources, targets).items():
-                scaled = self.levels[name].scaled(scores[: len(a), : b.shape[1]])
-                if how == "whole":
-                    terms |= {name: scaled, f"{name} by root": scaled * root, f"{name} by amount": scaled * amount}
-                elif how == "each":
-                    terms |= {f"{name} each": scaled * _MEAN_SIZES, f"{name} each by root": scaled * root}
-                else:  # Capped, since it only has to show that each sentence has some part in the link.
-                    terms[f"{name} worst"] = np.minimum(scaled, 0.5)
-        return terms
-
-    def _gap_terms(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
-        a, b = (np.log(self.lengths[side[: 1 - LONGEST_GROUP]] / 100 + 0.05) for side in (sources, targets))
-        return {"gap length": np.stack(np.broadcast_arrays(a[:, None], b), axis=-1)}
-
-
-def _windows(sentences: Indices) -> Indices:
-    return np.lib.stride_tricks.sliding_window_view(sentences, LONGEST_GROUP)

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from textsim.alignment.bitext import Bitext, Kind
+from textsim.alignment.bitext import Bitext
 from textsim.alignment.grams import Grams, idf
-from textsim.alignment.signals import PairScores, Signal, VectorSignal, WordMatch
+from textsim.alignment.signals import PairScores, WordMatch
 from textsim.kernels.arrays import Floats, Indices, offsets_of, read_only, unit_rows
 from textsim.kernels.products import weighted_sums
 from textsim.lexicons.spelling import Speller
 from textsim.measures.dense import DenseCosine
-from textsim.measures.spectral import SpectralNorm
 from textsim.text.texts import Texts
 from textsim.text.words import folded, split_words
 from textsim.vectors.encoder import SentenceEncoder
@@ -24,7 +22,7 @@ from textsim.vectors.whitening import whitened
 
 _GRAM_COLUMNS = 512
 _MOST_WORDS = 128  # Only a sentence's rarest words are matched, because matching is quadratic in their number.
-_SPELLING_SHARE = 0.5
+_SPELLING_SHARE = 0.5  # The length of a vector's part for spelling, beside 1 for meaning.
 _HALF_WEIGHT_RANK = 100
 _TOKEN_COLUMNS, _TOKEN_NORM = 256, 400.0  # At this length, the entries of a unit vector just fit into bytes.
 _ROWS_AT_ONCE = 1024
@@ -34,42 +32,41 @@ def by_word_vectors(sentences: list[str], sources: int, vectors: WordVectors) ->
     words = _Words(sentences)
     meanings, informative = _meanings(words.spellings, vectors)
     ids, weights, offsets = _rarest(words.ids, words.offsets, informative)
-    guide = _guide(weighted_sums(meanings, ids, weights, offsets), words, sources)
+    centroids = _sentence_vectors(weighted_sums(meanings, ids, weights, offsets), words, sources)
     # Spelling ties inflections together, and is all there is for a name or a number.
     meanings += _SPELLING_SHARE * words.grams.of_words(meanings.shape[1])
-    meanings = read_only(unit_rows(meanings))
-    # Unweighted: with weights, the top singular value is little more than the match of the rarest word.
-    texts = Texts.of_vectors(meanings, ids, np.ones_like(weights), offsets)
-    signals = _cosines(guide, sentences)
-    signals["words"] = WordMatch(meanings, 1.0, ids, weights, offsets)
-    signals["spectral"] = PairScores(SpectralNorm(), SpectralNorm().prepare(texts), np.zeros(len(texts), np.float32))
-    return Bitext(sentences=sentences, sources=sources, kind="words", signals=signals, guide=guide)
+    match = WordMatch(read_only(unit_rows(meanings)), 1.0, ids, weights, offsets)
+    return Bitext(sentences=sentences, sources=sources, vectors=centroids, words=match)
 
 
-def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder, two_languages: bool) -> Bitext:
-    """Each distinct sentence is encoded once. That one pass gives its vector and the vectors of its tokens."""
-    batches = encoder.batches(set(sentences))
-    places = {sentence: place for place, sentence in enumerate(chain.from_iterable(batches))}
-    order = np.array([places[sentence] for sentence in sentences])
-    vectors, token_ids, counts, tokens = map(np.concatenate, zip(*(_encode(encoder, b) for b in batches), strict=True))
-    guide = _guide(vectors[order], _Words(sentences), sources)
-    rows = np.concatenate([np.arange(start, end) for start, end in _spans(offsets_of(counts))[order]])
-    offsets = offsets_of(counts[order])
-    weights = _idfs(token_ids[rows], offsets)[token_ids[rows]]
-    words = WordMatch(tokens, _TOKEN_NORM, rows, weights / weights.mean() if len(rows) else weights, offsets)
-    signals = _cosines(guide, sentences) | {"words": words}
-    kind: Kind = "two languages" if two_languages else "encoder"
-    return Bitext(sentences=sentences, sources=sources, kind=kind, signals=signals, guide=guide)
+def by_encoder(sentences: list[str], sources: int, encoder: SentenceEncoder, halfway: bool) -> Bitext:
+    """One pass over each distinct sentence. With `halfway` it stops at the tokens, whose centroid then stands in."""
+    encoded = {
+        text: (ids, _as_bytes(tokens @ _projection(tokens.shape[1])), vector)
+        for text, ids, tokens, vector in encoder.read_tokens(sentences, halfway)
+    }
+    own_ids, own_tokens, own_vectors = zip(*map(encoded.__getitem__, sentences), strict=True)
+    ids, tokens, offsets = np.concatenate(own_ids), np.concatenate(own_tokens), offsets_of(list(map(len, own_ids)))
+    for side in np.split(tokens, [offsets[sources]]):  # What all tokens of a text share is mostly its language.
+        mean = side.sum(axis=0, dtype=np.float32) / (len(side) + 1)
+        for start in range(0, len(side), _ROWS_AT_ONCE):
+            side[start : start + _ROWS_AT_ONCE] = _as_bytes(side[start : start + _ROWS_AT_ONCE] - mean)
+    weights = _idfs(ids, offsets)[ids]
+    weights /= weights.mean() if len(ids) else 1
+    meanings = np.array([weights[a:b] @ tokens[a:b] for a, b in _spans(offsets)] if halfway else own_vectors)
+    vectors = _sentence_vectors(meanings, _Words(sentences), sources)
+    match = WordMatch(tokens, _TOKEN_NORM, np.arange(len(ids)), weights, offsets)
+    return Bitext(sentences=sentences, sources=sources, vectors=vectors, words=match, encoder=encoder)
 
 
 def by_measure(texts: Texts, sources: int, scores: PairScores) -> Bitext:
     sentences = list(texts.strings)
     if isinstance(scores.measure, DenseCosine):
-        vectors = np.nan_to_num(scores.prepared)
+        meanings = np.nan_to_num(scores.prepared)
     else:
-        vectors = weighted_sums(texts.vectors, texts.rows, texts.weights, texts.offsets)
-    guide = _guide(vectors, _Words(sentences), sources)
-    return Bitext(sentences=sentences, sources=sources, kind="measure", signals={"measure": scores}, guide=guide)
+        meanings = weighted_sums(texts.vectors, texts.rows, texts.weights, texts.offsets)
+    vectors = _sentence_vectors(meanings, _Words(sentences), sources)
+    return Bitext(sentences=sentences, sources=sources, vectors=vectors, words=scores)
 
 
 class _Words:
@@ -135,41 +132,25 @@ def _spans(offsets: Indices) -> Indices:
     return np.column_stack([offsets[:-1], offsets[1:]])
 
 
-def _encode(encoder: SentenceEncoder, sentences: list[str]) -> tuple[Floats, Indices, Indices, np.ndarray]:
-    """The sentences' vectors; and their tokens' ids, number, and vectors as bytes."""
-    outputs = encoder.model.encode(sentences, output_value=None, show_progress_bar=False)
-    vectors, ids, tokens = [], [], []
-    for output in outputs:
-        present = output["attention_mask"].bool()
-        own = unit_rows(output["token_embeddings"][present].float().cpu().numpy())
-        vectors.append(output["sentence_embedding"].float().cpu().numpy())
-        ids.append(output["input_ids"][present].cpu().numpy()[1:-1])  # Without the start and end marks.
-        tokens.append((own - own.mean(axis=0))[1:-1])  # What sets a token apart from the rest of its sentence.
-    stacked = np.concatenate(tokens)
-    small = np.rint(unit_rows(stacked @ _projection(stacked.shape[1])) * _TOKEN_NORM).clip(-127, 127).astype(np.int8)
-    return np.array(vectors), np.concatenate(ids), np.array(list(map(len, ids))), small
+def _as_bytes(vectors: Floats) -> np.ndarray:
+    return np.asarray(np.rint(unit_rows(vectors) * _TOKEN_NORM).clip(-127, 127), np.int8)
 
 
 @cache
 def _projection(dimensions: int) -> Floats:
     """A random one keeps cosines, and spreads a vector evenly enough over its entries to round them."""
-    return np.linalg.qr(np.random.default_rng(0).standard_normal((dimensions, _TOKEN_COLUMNS), np.float32)).Q
+    random = np.random.default_rng(0).standard_normal((max(dimensions, _TOKEN_COLUMNS), _TOKEN_COLUMNS), np.float32)
+    return np.linalg.qr(random).Q[:dimensions]
 
 
-def _guide(vectors: Floats, words: _Words, sources: int) -> Floats:
-    """A unit vector of each sentence's meaning, less what its whole text has in common, beside one of its spelling."""
-    guide = np.empty((len(vectors), vectors.shape[1] + _GRAM_COLUMNS), np.float32)
-    guide[:, -_GRAM_COLUMNS:] = words.grams.of_sentences(words.ids, words.offsets, _GRAM_COLUMNS)
+def _sentence_vectors(meanings: Floats, words: _Words, sources: int) -> Floats:
+    """Unit rows: a sentence's meaning, less what its whole text has in common, and beside it its spelling."""
+    vectors = np.empty((len(meanings), meanings.shape[1] + _GRAM_COLUMNS), np.float32)
+    vectors[:, -_GRAM_COLUMNS:] = words.grams.of_sentences(words.ids, words.offsets, _GRAM_COLUMNS)
+    vectors[:, -_GRAM_COLUMNS:] *= _SPELLING_SHARE
     for side in (slice(sources), slice(sources, None)):
-        units = unit_rows(vectors[side])
+        units = unit_rows(meanings[side])
         units[units.any(axis=1)] -= units.sum(axis=0) / (len(units) + 20)  # The mean, shrunk for a short text.
-        guide[side, :-_GRAM_COLUMNS] = unit_rows(units)
-    return guide
-
-
-def _cosines(guide: Floats, sentences: list[str]) -> dict[str, Signal]:
-    sizes = np.sqrt(np.array(list(map(len, sentences)), np.float32))
-    return {
-        "vector": VectorSignal(guide[:, :-_GRAM_COLUMNS], sizes),
-        "grams": VectorSignal(guide[:, -_GRAM_COLUMNS:], sizes),
-    }
+        vectors[side, :-_GRAM_COLUMNS] = unit_rows(units)
+    vectors /= np.sqrt(np.vecdot(vectors, vectors)).clip(1e-6)[:, None]
+    return vectors

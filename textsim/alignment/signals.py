@@ -1,31 +1,23 @@
 """Signals: the ways to compare sentences, singly and in groups.
 
-Sentences are numbered through both texts, the source first. A signal scores given pairs, or every link in a tile:
-an array [i, j, a - 1, b - 1] for the `a` sources from `sources[i]` and the `b` targets from `targets[j]`.
-Groups that run over the end of a tile get some finite value.
+Sentences are numbered through both texts, the source first. A signal scores given pairs, or everything in a tile of
+consecutive `sources` and `targets`. Groups that run over the end of a tile get some finite value.
 """
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
+from textsim.alignment.lattice import LINKS, LONGEST_GROUP, SHAPES
 from textsim.kernels.arrays import Floats, Indices
 from textsim.kernels.compiled import kernel
 from textsim.measures.base import Measure
 
-LONGEST_GROUP = 4
 _PAIRS_AT_ONCE = 256
 _CHANCE_PARTNERS = 20
 _PRIOR_WEIGHT = 0.5  # Added to a sentence's weight: a word or two are weak evidence.
-
-
-class Signal(Protocol):
-    def pairs(self, sources: Indices, targets: Indices) -> Floats: ...
-
-    def links(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
-        """Any of `whole` (group against group), `each` (the mean over the sentences) and `worst` (their minimum)."""
 
 
 @dataclass(frozen=True)
@@ -36,24 +28,21 @@ class VectorSignal:
     sizes: Floats
 
     def pairs(self, sources: Indices, targets: Indices) -> Floats:
-        scores = np.empty(len(sources), np.float32)
-        for start in range(0, len(scores), _PAIRS_AT_ONCE):
-            part = slice(start, start + _PAIRS_AT_ONCE)
-            scores[part] = np.vecdot(self.vectors[sources[part]], self.vectors[targets[part]])
-        return scores
+        return paired_products(self.vectors, sources, self.vectors, targets)
 
-    def link(self, sources: Indices, targets: Indices) -> Floats:
+    def link(self, sources: Indices, targets: Indices) -> float:
         a, b = (self.sizes[side] @ self.vectors[side] for side in (sources, targets))
-        return np.asarray(a @ b / max(np.sqrt(a @ a * (b @ b)), 1e-6), np.float32)
+        return float(a @ b / max(np.sqrt(a @ a * (b @ b)), 1e-6))
 
-    def links(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
+    def links(self, sources: Indices, targets: Indices) -> Floats:
+        """[i, j, shape]: the cosine of the groups that start at `sources[i]` and `targets[j]`."""
         a, b = (self.vectors[side] * self.sizes[side, None] for side in (sources, targets))
-        return {"whole": _group_cosines(a @ b.T, _group_lengths(a @ a.T), _group_lengths(b @ b.T))}
+        return _group_cosines(a @ b.T, _group_lengths(a @ a.T), _group_lengths(b @ b.T))
 
 
 @dataclass(frozen=True)
 class WordMatch:
-    """How well each word finds a partner on the other side: the weighted mean of its best cosine, squared."""
+    """How well a sentence's words find partners on the other side: the weighted mean of their best cosines."""
 
     vectors: np.ndarray  # Rows of length `norm`, which lets bytes stand in for floats.
     norm: float
@@ -65,24 +54,21 @@ class WordMatch:
         """The worse of the two directions, so that a sentence does not match one that merely contains it."""
         scores = np.empty(len(sources), np.float32)
         for start, end in pairwise([*np.flatnonzero(np.diff(sources, prepend=-1)), len(sources)]):
-            forward, backward = self._fits(sources[start : start + 1], targets[start:end])
-            scores[start:end] = np.minimum(forward[0][0, :, 0], backward[0][:, 0, 0])
+            forward, backward = self.coverage(sources[start : start + 1], targets[start:end])
+            scores[start:end] = np.minimum(forward[0, :, 0], backward[:, 0, 0])
         return scores
 
-    def links(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
-        forward, backward = self._fits(sources, targets)
-        return dict(zip(("whole", "each", "worst"), _summarise(*forward, *backward), strict=True))
-
-    def _fits(self, sources: Indices, targets: Indices) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
+    def coverage(self, sources: Indices, targets: Indices) -> tuple[Floats, Floats]:
+        """For either side, [i, j, b - 1]: how well its sentence `i` is matched by the other side's `b` from `j`."""
         words = self.vectors, np.float32(1 / self.norm), self.rows, self.weights, self.offsets
         (a, a_weights, a_offsets), (b, b_weights, b_offsets) = _gather(*words, sources), _gather(*words, targets)
         forward, backward = _best_cosines(a @ b.T, a_offsets, b_offsets)
-        return _fit_words(forward, a_weights, a_offsets), _fit_words(backward, b_weights, b_offsets)
+        return _mean_best(forward, a_weights, a_offsets), _mean_best(backward, b_weights, b_offsets)
 
 
 @dataclass(frozen=True)
 class PairScores:
-    """Any measure. In a group, each sentence counts with its best partner."""
+    """Any measure, in the place of `WordMatch`. Against a group, a sentence counts with its best partner."""
 
     measure: Measure[Any]
     prepared: Any
@@ -107,11 +93,17 @@ class PairScores:
         scores = self.measure.pairs(self.prepared, self.prepared, sources, targets)
         return np.nan_to_num(scores - self.baselines[sources] - self.baselines[targets])
 
-    def links(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
+    def coverage(self, sources: Indices, targets: Indices) -> tuple[Floats, Floats]:
         scores = self.pairs(sources.repeat(len(targets)), np.tile(targets, len(sources))).reshape(len(sources), -1)
-        sides = [(_running_best(np.ascontiguousarray(x)), np.ones(len(x), np.float32)) for x in (scores, scores.T)]
-        _, each, worst = _summarise(*sides[0], *sides[1])
-        return {"each": each, "worst": worst}
+        return _running_best(scores), _running_best(np.ascontiguousarray(scores.T))
+
+
+def paired_products(a: Floats, a_rows: Indices, b: Floats, b_rows: Indices) -> Floats:
+    products = np.empty(len(a_rows), np.float32)
+    for start in range(0, len(products), _PAIRS_AT_ONCE):
+        part = slice(start, start + _PAIRS_AT_ONCE)
+        products[part] = np.vecdot(a[a_rows[part]], b[b_rows[part]])
+    return products
 
 
 @kernel
@@ -127,17 +119,15 @@ def _group_lengths(products: Floats) -> Floats:
 @kernel
 def _group_cosines(products: Floats, a_lengths: Floats, b_lengths: Floats) -> Floats:
     n, m = products.shape
-    cosines = np.zeros((n, m, LONGEST_GROUP, LONGEST_GROUP), np.float32)
-    sums = np.empty(LONGEST_GROUP, np.float32)
+    cosines = np.zeros((n, m, LINKS), np.float32)
     for i in range(n):
         for j in range(m):
-            sums[:] = 0
-            for a in range(min(LONGEST_GROUP, n - i)):
-                row = np.float32(0)
-                for b in range(min(LONGEST_GROUP, m - j)):
-                    row += products[i + a, j + b]
-                    sums[b] += row
-                    cosines[i, j, a, b] = sums[b] / (a_lengths[i, a] * b_lengths[j, b])
+            for shape in range(LINKS):
+                a, b, total = SHAPES[shape, 0], SHAPES[shape, 1], np.float32(0)
+                for row in range(i, min(i + a, n)):
+                    for column in range(j, min(j + b, m)):
+                        total += products[row, column]
+                cosines[i, j, shape] = total / (a_lengths[i, a - 1] * b_lengths[j, b - 1])
     return cosines
 
 
@@ -191,40 +181,14 @@ def _running_best(scores: Floats) -> Floats:
 
 
 @kernel
-def _fit_words(cosines: Floats, weights: Floats, offsets: Indices) -> tuple[Floats, Floats]:
-    """[i, j, b - 1]: how well sentence `i` is matched by the `b` sentences from `j`; and each sentence's weight."""
+def _mean_best(cosines: Floats, weights: Floats, offsets: Indices) -> Floats:
+    """From [word, j] to [sentence, j, b - 1]: the weighted mean of the words' best cosines in `b` columns from `j`."""
     best = _running_best(cosines).reshape(len(cosines), cosines.shape[1] * LONGEST_GROUP)
-    fits, masses = np.zeros((len(offsets) - 1, best.shape[1]), np.float32), np.empty(len(offsets) - 1, np.float32)
-    for i in range(len(fits)):
-        masses[i] = weights[offsets[i] : offsets[i + 1]].sum() + _PRIOR_WEIGHT
+    means = np.zeros((len(offsets) - 1, best.shape[1]), np.float32)
+    for i in range(len(means)):
+        total = weights[offsets[i] : offsets[i + 1]].sum() + _PRIOR_WEIGHT
         for word in range(offsets[i], offsets[i + 1]):
-            share = weights[word] / masses[i]
+            share = np.float32(weights[word] / total)
             for k in range(best.shape[1]):
-                fits[i, k] += share * best[word, k] * best[word, k]
-    return fits.reshape(len(fits), cosines.shape[1], LONGEST_GROUP), masses
-
-
-@kernel
-def _summarise(forward: Floats, a_masses: Floats, backward: Floats, b_masses: Floats) -> tuple[Floats, Floats, Floats]:
-    """The weighted mean, the mean and the minimum of the fits of a link's sentences."""
-    n, m = len(forward), len(backward)
-    whole = np.zeros((n, m, LONGEST_GROUP, LONGEST_GROUP), np.float32)
-    each, worst = np.zeros_like(whole), np.zeros_like(whole)
-    for i in range(n):
-        for j in range(m):
-            for a in range(min(LONGEST_GROUP, n - i)):
-                for b in range(min(LONGEST_GROUP, m - j)):
-                    weighted, mass, plain, least = 0.0, 0.0, 0.0, np.inf
-                    for k in range(a + b + 2):
-                        if k <= a:
-                            fit, weight = forward[i + k, j, b], a_masses[i + k]
-                        else:
-                            fit, weight = backward[j + k - a - 1, i, a], b_masses[j + k - a - 1]
-                        weighted, mass, plain, least = (
-                            weighted + weight * fit,
-                            mass + weight,
-                            plain + fit,
-                            min(least, fit),
-                        )
-                    whole[i, j, a, b], each[i, j, a, b], worst[i, j, a, b] = weighted / mass, plain / (a + b + 2), least
-    return whole, each, worst
+                means[i, k] += share * best[word, k]
+    return means.reshape(len(means), cosines.shape[1], LONGEST_GROUP)

@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
+from scipy.ndimage import convolve1d
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+from scipy.special import logsumexp
 
-from textsim.alignment.bitext import Bitext, length_mismatch
+from textsim.alignment.bitext import Bitext, Scales, length_mismatch
 from textsim.alignment.constants import UNORDERED_WEIGHTS
+from textsim.alignment.form import telling_marks
 from textsim.alignment.links import Match
-from textsim.kernels.arrays import Floats, Indices
+from textsim.alignment.signals import paired_products
+from textsim.kernels.arrays import Doubles, Floats, Indices, distinct
 from textsim.kernels.compiled import kernel
 
 FirstGuess = Callable[[Indices], Callable[[Indices], Floats]]  # Targets, then sources, to [sources, targets].
@@ -18,7 +22,11 @@ FirstGuess = Callable[[Indices], Callable[[Indices], Floats]]  # Targets, then s
 _CANDIDATES = 12
 _CELLS_AT_ONCE = 8 * 2**20
 _ROUNDS = 8
-_LEAST_LOG_ODDS = -1.5  # A doubtful link, which its score marks, is worth more than two sentences left alone.
+_SETTLED = 0.95  # Sentences without a partner of this probability get a second, longer shortlist among themselves.
+_SECOND_CANDIDATES = 24
+_PLACES_SAMPLED = 500
+_NEIGHBOURS = np.exp(-np.abs(np.arange(-10, 11)) / 4) * (np.arange(-10, 11) != 0)  # Their weights, by distance.
+_LEAST_CHANCE = 0.2  # A doubtful link, which its score marks, is worth more than two sentences left alone.
 
 
 def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> list[Match]:
@@ -34,10 +42,20 @@ def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> li
         rows, columns, mutual = candidates(bitext, sources, targets, first_guess)
         a, b = sources[rows], targets[columns]
         evidence = evidence or PairFeatures(bitext, a[mutual], b[mutual])
-        terms = evidence.terms(a, b)
-        scores = np.sum([weight * terms[name] for name, weight in UNORDERED_WEIGHTS[bitext.kind].items()], axis=0)
-        odds, chances = _weigh(rows, columns, scores, len(sources), len(targets), len(matches))
-        chosen = _best_assignment(rows, columns, odds - _LEAST_LOG_ODDS, len(sources), len(targets))
+        scores = evidence.scores(a, b)
+        chances = _weigh(rows, columns, scores, len(sources), len(targets), len(matches))
+
+        settled = chances > _SETTLED
+        rest = np.delete(np.arange(len(sources)), rows[settled]), np.delete(np.arange(len(targets)), columns[settled])
+        if all(map(len, rest)):
+            more = candidates(bitext, sources[rest[0]], targets[rest[1]], first_guess, _SECOND_CANDIDATES)
+            new = np.setdiff1d(rest[0][more[0]] * len(targets) + rest[1][more[1]], rows * len(targets) + columns)
+            new_rows, new_columns = np.divmod(new, len(targets))
+            scores = np.r_[scores, evidence.scores(sources[new_rows], targets[new_columns])]
+            rows, columns = np.r_[rows, new_rows], np.r_[columns, new_columns]
+            a, b = sources[rows], targets[columns]
+            chances = _weigh(rows, columns, scores, len(sources), len(targets), len(matches))
+        chosen = _best_assignment(rows, columns, chances - _LEAST_CHANCE, len(sources), len(targets))
         for source, target, chance in zip(a[chosen].tolist(), b[chosen].tolist(), chances[chosen], strict=True):
             while waiting[0][source] and waiting[1][target]:
                 matches[waiting[0][source].pop()] = waiting[1][target].pop() - n, float(chance)
@@ -51,42 +69,94 @@ def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> li
 
 
 class PairFeatures:
-    """What speaks for a pair. The weighted sum of the terms is a log-likelihood ratio."""
+    """What speaks for a pair. `sources` and `targets` are pairs that are mostly right."""
 
     def __init__(self, bitext: Bitext, sources: Indices, targets: Indices) -> None:
-        self.signals = bitext.signals
-        self.levels, self.lengths = bitext.levels(sources, targets), bitext.even_lengths(sources, targets)
+        # The best of all targets is a far better chance match than the best of a few neighbours.
+        self._bitext, self._scales = bitext, Scales(bitext, sources, targets, least=0.9)
+        self._marks = telling_marks(bitext.sentences)
+        self._crowding: Floats | None = None
+        self._contexts = []
+        if not bitext.by_measure and len(sources) > 2 * len(_NEIGHBOURS):
+            self._contexts = [
+                _Context(bitext.vectors, slice(0, bitext.sources), sources, targets),
+                _Context(bitext.vectors, slice(bitext.sources, None), targets, sources),
+            ]
 
-    def terms(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
-        a, b = self.lengths[sources], self.lengths[targets]
+    def scores(self, sources: Indices, targets: Indices) -> Floats:
+        """Log-likelihood ratios."""
+        features = self.features(sources, targets)
+        return np.asarray(sum(weight * features[name] for name, weight in UNORDERED_WEIGHTS.items()))
+
+    def features(self, sources: Indices, targets: Indices) -> dict[str, Floats]:
+        """The first call must have every sentence's shortlist, which is what crowding is measured on."""
+        bitext, scales = self._bitext, self._scales
+        a, b = scales.lengths[sources], scales.lengths[targets]
         root = np.sqrt(np.minimum((a + b) / 200, 3))
-        terms = {"one": np.ones_like(a), "length": length_mismatch(a, b), "root": root}
-        for name, signal in self.signals.items():
-            terms[name] = self.levels[name].scaled(signal.pairs(sources, targets))
-            terms[f"{name} by root"] = terms[name] * root
-            terms[f"{name} at all"] = np.minimum(terms[name], 0.5)
-        similarity = np.mean([terms[name] for name in self.signals], axis=0)
-        return terms | {"crowding": _crowding(sources, similarity) + _crowding(targets, similarity)}
+        words = scales.words.scaled(bitext.words.pairs(sources, targets))
+        vector = words if bitext.by_measure else scales.vector.scaled(bitext.vector.pairs(sources, targets))
+        if self._crowding is None:
+            similarity, count = (words + vector) / 2, len(bitext.sentences)
+            self._crowding = _crowding(sources, similarity, count) + _crowding(targets, similarity, count)
+        context = np.zeros_like(a)
+        for own, pairs in zip(self._contexts, ((sources, targets), (targets, sources)), strict=False):
+            context += own.log_odds(*pairs)
+        return {
+            "pair": np.ones_like(a),
+            "root length": root,
+            "length mismatch": length_mismatch(a, b),
+            "vector": vector * root,
+            "words": words * root,
+            "anything shared": np.minimum(words, 0.5) + np.minimum(vector, 0.5),
+            "marks differ": (self._marks[sources] != self._marks[targets]).sum(axis=1, dtype=np.float32),
+            "crowding": self._crowding[sources] + self._crowding[targets],
+            "context": context,
+        }
+
+
+class _Context:
+    """Where one side is a running text, a sentence's partner resembles its neighbours too, if only in topic.
+
+    How much is measured on the given pairs, so a side in random order adds nothing.
+    """
+
+    def __init__(self, vectors: Floats, side: slice, own: Indices, partners: Indices) -> None:
+        self._vectors, self._start = vectors, side.start
+        self._around = convolve1d(vectors[side], _NEIGHBOURS, axis=0, mode="constant")
+        self._around /= np.sqrt(np.vecdot(self._around, self._around)).clip(1e-6)[:, None]
+        true, chance = self._cosines(own, partners), self._cosines(own, np.roll(partners, len(own) // 2))
+        # The slope of the log-likelihood ratio of two normal distributions with one variance.
+        self._around *= max(true.mean() - chance.mean(), 0) / ((true.var() + chance.var()) / 2 + 1e-3)
+        # Each sentence's odds are relative to its mean over all places, since a bland one fits no place well.
+        places = self._around[:: len(self._around) // _PLACES_SAMPLED + 1]
+        blocks = row_blocks(len(vectors), len(places) * 16)
+        self._baselines = np.concatenate([logsumexp(vectors[k] @ places.T, axis=1, b=1 / len(places)) for k in blocks])
+
+    def log_odds(self, own: Indices, partners: Indices) -> Floats:
+        return np.asarray(np.clip(self._cosines(own, partners) - self._baselines[partners], -3, 3))
+
+    def _cosines(self, own: Indices, partners: Indices) -> Floats:
+        return paired_products(self._around, own - self._start, self._vectors, partners)
 
 
 def candidates(
-    bitext: Bitext, sources: Indices, targets: Indices, first_guess: FirstGuess | None
+    bitext: Bitext, sources: Indices, targets: Indices, first_guess: FirstGuess | None, count: int = _CANDIDATES
 ) -> tuple[Indices, Indices, np.ndarray]:
     """Places in `sources` and `targets` of each sentence's best few partners, and which pairs are best both ways."""
 
-    def by_guide(columns: Indices) -> Callable[[Indices], Floats]:
-        guide = bitext.guide[columns].T
-        return lambda rows: bitext.guide[rows] @ guide
+    def by_vectors(columns: Indices) -> Callable[[Indices], Floats]:
+        vectors = bitext.vectors[columns].T
+        return lambda rows: bitext.vectors[rows] @ vectors
 
-    guess = (first_guess or by_guide)(targets)
-    best_rows, best_columns = np.full((len(targets), _CANDIDATES), -1), np.full((len(sources), _CANDIDATES), -1)
+    guess = (first_guess or by_vectors)(targets)
+    best_rows, best_columns = np.full((len(targets), count), -1), np.full((len(sources), count), -1)
     column_scores, row_scores = (np.full(best.shape, -np.inf, np.float32) for best in (best_rows, best_columns))
     for block in row_blocks(len(sources), len(targets)):
         _keep_best(guess(sources[block]), block[0], row_scores, best_columns, column_scores, best_rows)
 
-    rows = np.r_[np.arange(len(sources)).repeat(_CANDIDATES), best_rows.ravel()]
-    columns = np.r_[best_columns.ravel(), np.arange(len(targets)).repeat(_CANDIDATES)]
-    rows, columns = np.divmod(np.unique((rows * len(targets) + columns)[(rows >= 0) & (columns >= 0)]), len(targets))
+    rows = np.r_[np.arange(len(sources)).repeat(count), best_rows.ravel()]
+    columns = np.r_[best_columns.ravel(), np.arange(len(targets)).repeat(count)]
+    rows, columns = np.divmod(distinct((rows * len(targets) + columns)[(rows >= 0) & (columns >= 0)]), len(targets))
     return rows, columns, (best_columns[rows, 0] == columns) & (best_rows[columns, 0] == rows)
 
 
@@ -95,16 +165,14 @@ def row_blocks(rows: int, columns: int) -> list[Indices]:
     return np.array_split(np.arange(rows), min(rows, rows * columns // _CELLS_AT_ONCE + 1))
 
 
-def _crowding(sentences: Indices, similarity: Floats) -> Floats:
-    """For each pair, how much more than others its sentence resembles its runners-up, as a stock phrase does."""
+def _crowding(sentences: Indices, similarity: Floats, count: int) -> Floats:
+    """For each of `count` sentences, how much more than others it resembles its runners-up, as a stock phrase does."""
     order = np.lexsort((-similarity, sentences))
-    _, starts, owners, counts = np.unique(sentences[order], True, True, True)
-    crowded = counts >= _CANDIDATES
-    levels, crowding = np.zeros(len(starts), np.float32), np.zeros_like(similarity)
+    numbers, starts, sizes = np.unique(sentences[order], return_index=True, return_counts=True)
+    crowded, crowding = sizes >= _CANDIDATES, np.zeros(count, np.float32)
     if crowded.any():
-        levels[crowded] = similarity[order][starts[crowded, None] + np.arange(2, _CANDIDATES)].mean(axis=1)
-        levels[crowded] -= levels[crowded].mean()
-    crowding[order] = levels[owners]
+        levels = similarity[order][starts[crowded, None] + np.arange(2, _CANDIDATES)].mean(axis=1)
+        crowding[numbers[crowded]] = levels - levels.mean()
     return crowding
 
 
@@ -120,30 +188,38 @@ def _unfinished(copies: dict[int, list[int]]) -> dict[int, list[int]]:
     return {first: own for first, own in copies.items() if own}
 
 
-def _weigh(rows: Indices, columns: Indices, scores: Floats, n: int, m: int, done: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair's log-odds against leaving both its sentences alone, and its probability given all its rivals.
+def _weigh(rows: Indices, columns: Indices, scores: Floats, n: int, m: int, done: int) -> Doubles:
+    """Each pair's probability given all its rivals.
 
-    Belief propagation for matchings (Williams and Lau 2014). The prior odds follow from how many sentences turn out
-    to have a partner: where nearly all do, the last few are paired on little evidence.
+    The prior odds follow from how many sentences turn out to have a partner: where nearly all do, the last few are
+    paired on little evidence.
     """
     ratios = np.exp(scores.astype(np.float64))
     matched, from_columns = min(n, m) / 2, np.ones(len(rows))
     for _ in range(60):
-        prior = (done + matched + 1) / ((n - matched + 2) * (m - matched + 2))
-        odds = prior * ratios
-        claims = odds * from_columns
-        from_rows = odds / (1 + np.maximum(np.bincount(rows, claims)[rows] - claims, 0))
-        from_columns = 1 / (1 + np.maximum(np.bincount(columns, from_rows)[columns] - from_rows, 0))
-        chances = from_rows * from_columns / (1 + from_rows * from_columns)
+        odds = prior_odds(done + matched, n - matched, m - matched) * ratios
+        from_columns, chances = propagate(rows, columns, odds, from_columns)
         matched = min(chances.sum(), n, m)
-    return np.log(odds), chances
+    return chances
 
 
-def _best_assignment(rows: Indices, columns: Indices, odds: np.ndarray, n: int, m: int) -> Indices:
-    """The pairs with the largest sum of log-odds. Each source also has a column of its own, for staying alone."""
-    useful = np.flatnonzero(odds > 0)
+def prior_odds(pairs: float, sources_alone: float, targets_alone: float) -> float:
+    return (pairs + 1) / ((sources_alone + 2) * (targets_alone + 2))
+
+
+def propagate(rows: Indices, columns: Indices, odds: Doubles, from_columns: Doubles) -> tuple[Doubles, Doubles]:
+    """One round of belief propagation (Williams and Lau 2014): the columns' new messages, and each pair's chance."""
+    claims = odds * from_columns
+    from_rows = odds / (1 + np.maximum(np.bincount(rows, claims)[rows] - claims, 0))
+    from_columns = 1 / (1 + np.maximum(np.bincount(columns, from_rows)[columns] - from_rows, 0))
+    return from_columns, from_rows * from_columns / (1 + from_rows * from_columns)
+
+
+def _best_assignment(rows: Indices, columns: Indices, gains: Doubles, n: int, m: int) -> Indices:
+    """The pairs with the largest sum of gains. Each source also has a column of its own, for staying alone."""
+    useful = np.flatnonzero(gains > 0)
     # Whole numbers, because the solver can cycle on rounding errors; and none is 0, which would be no edge.
-    gains = np.r_[np.ceil(odds[useful] * 100), np.zeros(n)]
+    gains = np.r_[np.ceil(gains[useful] * 1000), np.zeros(n)]
     edges = np.r_[rows[useful], np.arange(n)], np.r_[columns[useful], m + np.arange(n)]
     _, partners = min_weight_full_bipartite_matching(csr_array((gains.max() + 1 - gains, edges), shape=(n, m + n)))
     return np.asarray(useful[partners[rows[useful]] == columns[useful]])

@@ -25,18 +25,18 @@ _COUNTED_NOUN = re.compile(r"(?<=\d\.) (?:Jahrhundert|Jahrtausend|Jh\b)")
 
 def split_sentences(text: str, language: str = "de") -> list[str]:
     """The sentences of a text, with runs of white space as single spaces. An empty line always ends a sentence."""
-    return list(each_sentence(text, language))
+    return [sentence for sentence, _ in each_sentence(text, language)]
 
 
-def each_sentence(text: str, language: str) -> Iterator[str]:
+def each_sentence(text: str, language: str) -> Iterator[tuple[str, bool]]:
     language = re.split("[-_]", language)[0].lower()
     for paragraph in _paragraphs(text):
         start = 0
         for end in _proposed_ends(paragraph, language):
             if end > start and _ends_sentence(paragraph, start, end, language):
-                yield paragraph[start:end].strip()
+                yield paragraph[start:end].strip(), False
                 start = end
-        yield paragraph[start:].strip()
+        yield paragraph[start:].strip(), True
 
 
 def _paragraphs(text: str) -> Iterator[str]:

@@ -31,12 +31,23 @@ def test_any_measure_finds_the_links_and_scores_them_as_similarity_does(tiny_fil
 
 @pytest.mark.parametrize("mode", ["ordered", "unordered"])
 def test_two_languages_are_aligned_by_an_encoder_that_sees_each_sentence_once(encoder, monkeypatch, mode):
-    seen, encode = [], encoder.model.encode
-    monkeypatch.setattr(encoder.model, "encode", lambda batch, **more: seen.extend(batch) or encode(batch, **more))
-    monkeypatch.setattr(encoders, "_load", lambda name: encoder.model)
+    seen, preprocess = [], encoder.model.preprocess
+    monkeypatch.setattr(encoder.model, "preprocess", lambda batch: seen.extend(batch) or preprocess(batch))
+    monkeypatch.setattr(encoders, "_load_once", lambda name: encoder.model)
     found = linked(SOURCE[:6], FRENCH, mode=mode, target_language="fr", vectors=encoder.name)
     assert found == one_to_one(range(6), range(6))
     assert sorted(seen) == sorted(SOURCE[:6] + FRENCH)
+
+
+def test_a_doubtful_link_is_read_again_as_joined_text(encoder, monkeypatch):
+    source, target = [*SOURCE[:3], "Nun gut.", *SOURCE[3:6]], [*FRENCH[:3], "Voici:", "Tiens", *FRENCH[3:]]
+    seen, encode = [], encoders.SentenceEncoder.encode
+    monkeypatch.setattr(
+        encoders.SentenceEncoder, "encode", lambda self, texts: seen.extend(texts) or encode(self, texts)
+    )
+    assert linked(source, target, target_language="fr", vectors=encoder.name)[:2] == one_to_one(range(2), range(2))
+    assert "Voici: Tiens" in seen
+    assert SOURCE[0] not in seen
 
 
 def test_two_languages_without_the_extra_get_a_message(monkeypatch):

@@ -29,8 +29,8 @@ def test_merged_split_and_dropped_sentences(german):
     ]
 
 
-@pytest.mark.parametrize("size", [2, 3, 4])
-def test_a_link_joins_up_to_four_sentences(tiny_file, size):
+@pytest.mark.parametrize("size", [2, 3, 4, 6])
+def test_a_link_joins_up_to_six_sentences(tiny_file, size):
     source, target = book(30)
     source[10 : 10 + size] = [" ".join(source[10 : 10 + size])]
     assert ((10,), tuple(range(10, 10 + size))) in linked(source, target, vectors=tiny_file)
@@ -44,6 +44,48 @@ def test_it_finds_its_way_after_a_preface_and_a_missing_chapter(tiny_file, monke
     expected = one_to_one(range(250), range(150, 400)) + one_to_one(range(450, 750), range(400, 700))
     assert len(set(expected) - set(found)) <= 2
     assert sum(not all(pair) for pair in found) >= 150 + 200 - 2
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ["Sie bekam vom Doktor ein kräftiges Medikament", "!"],
+        ["Also:", "Sie bekam vom Doktor ein kräftiges Medikament."],
+        ["Sie bekam vom Dr.", "ein kräftiges Medikament."],
+        ["Sie", "bekam vom Doktor ein kräftiges Medikament."],
+    ],
+)
+def test_a_fragment_belongs_to_its_sentence(german, pieces):
+    found = linked(SOURCE, [*TARGET[:3], *pieces, *TARGET[4:]], vectors=german)
+    assert found == [*one_to_one(range(3), range(3)), ((3,), (3, 4)), *one_to_one(range(4, 12), range(5, 13))]
+
+
+@pytest.mark.parametrize("order", [[11, 10, 12, 13, 14], [11, 12, 13, 14, 10]])
+def test_a_sentence_that_was_moved_is_found(tiny_file, order):
+    source = book(30)[0]
+    order = [*range(10), *order, *range(15, 30)]
+    assert linked(source, [source[i] for i in order], vectors=tiny_file) == sorted(one_to_one(order, range(30)))
+
+
+def test_a_text_of_equal_lines_is_linked_to_itself(german):
+    assert linked(SOURCE[:1] * 500, SOURCE[:1] * 500, vectors=german) == one_to_one(range(500), range(500))
+
+
+def test_a_heading_joins_no_sentence(german):
+    target = " ".join(TARGET[:4]) + "\n\nWinter\n\n" + " ".join(TARGET[4:])
+    links = textsim.align(" ".join(SOURCE), target, vectors=german)
+    assert [(link.source_text, link.target_text) for link in links[4:6]] == [("", "Winter"), (SOURCE[4], TARGET[4])]
+
+
+@pytest.mark.parametrize("joined", [5, 6])
+def test_paragraph_ends_decide_where_nothing_else_does(tiny_file, joined):
+    source, target = ([side[k : k + 2] for k in range(0, 60, 2)] for side in book(60))
+    if joined == 5:
+        target[2].append("So so.")
+    else:
+        target[3].insert(0, "So so.")
+    links = textsim.align(*("\n\n".join(map(" ".join, side)) for side in (source, target)), vectors=tiny_file)
+    assert next(link.source for link in links if "So so." in link.target_text) == (joined,)
 
 
 def test_unrelated_texts_are_not_passed_off_as_translations(german):
@@ -63,4 +105,4 @@ def test_every_sentence_is_in_exactly_one_link(tiny_file, source, target, mode):
     found = linked(*sides, vectors=tiny_file, mode=mode)
     for side, lines in enumerate(sides):
         numbers = [number for pair in found for number in pair[side]]
-        assert (numbers if mode == "ordered" else sorted(numbers)) == list(range(len(lines)))
+        assert (sorted(numbers) if side else numbers) == list(range(len(lines)))

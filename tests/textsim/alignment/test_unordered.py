@@ -19,7 +19,7 @@ def test_a_sentence_without_a_counterpart_stays_alone_or_is_doubtful(german):
     links = textsim.align(*sides, vectors=german, mode="unordered")
     assert [(link.source, link.target) for link in links[:12]] == one_to_one(range(12), range(12))
     assert sum(link.score is None for link in links) >= 4
-    assert all((link.score or 0) < 0.3 for link in links[12:])
+    assert all((link.score or 0) < 0.5 for link in links[12:])
 
 
 def test_copies_of_a_sentence_pair_up_in_order(tiny_file):

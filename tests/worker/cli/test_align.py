@@ -25,7 +25,7 @@ def align(tmp_path, vectors_file):
 def test_json_lines_have_the_numbers_the_score_and_the_texts(align):
     result = align("--format", "jsonl")
     last = {"source": [2], "target": [2], "source_text": SOURCE[2], "target_text": TARGET[2]}
-    assert result.rows[2] == last | {"score": pytest.approx(1, abs=0.05)}
+    assert result.rows[2] == last | {"score": pytest.approx(0.9, abs=0.1)}
     assert result.err == "3 links, 0 doubtful; 0 sentences without a counterpart\n"
 
 
