@@ -165,6 +165,6 @@ def read_query(connection: Connection, sql: str) -> tuple[list[str], Iterator[Ro
     return list(first.keys()), chain(first, chain.from_iterable(iter(lambda: connection.execute(_FETCH).all(), [])))
 
 
-def run_sql(connection: Connection, sql: str, stream: bool = False) -> Rows:
+def run_sql(connection: Connection, sql: str) -> Rows:
     """Run any statements. The rows are those of the last one."""
     return connection.exec_driver_sql(sql, execution_options={"no_parameters": True})

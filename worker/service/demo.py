@@ -57,7 +57,7 @@ def run_demo(report: Path) -> None:
             for title, query in _QUERIES.items():
                 print(f"\n{title}:", flush=True)
                 with service.database.reading() as connection:
-                    rows = run_sql(connection, query, stream=False)
+                    rows = run_sql(connection, query)
                     write_table(list(rows.keys()), rows, "table", None)
             write_report(service_report(service, None, None), report)
     _say_what_is_next(report)
