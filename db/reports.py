@@ -1,4 +1,4 @@
-"""The queries behind the report and the comparison of two versions. None of them quotes a held answer."""
+"""The queries behind the report, the comparison of two versions and the web page. None of them quotes a held answer."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -88,6 +88,21 @@ def moves(
     return [
         Move(was, becomes, count, texts or []) for was, becomes, count, texts in rows if renamed.get(was) != becomes
     ]
+
+
+def latest_triggers(connection: Connection, campaign: str, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    query = text("SELECT * FROM public.campaign_triggers WHERE campaign = :campaign ORDER BY id DESC LIMIT :limit")
+    return connection.execute(query, {"campaign": campaign, "limit": limit}).all()
+
+
+def switched_versions(connection: Connection, segmentation: str) -> set[int]:
+    """The numbers of the versions that have been active."""
+    query = text("""
+        SELECT version FROM public.share_history WHERE segmentation = :segmentation
+        UNION SELECT number FROM store.jobs j JOIN store.versions v ON v.id = j.version_id
+        WHERE segmentation = :segmentation AND switches AND state = 'done'
+    """)
+    return set(connection.scalars(query, {"segmentation": segmentation}))
 
 
 def _floats(packed: bytes) -> Sequence[float]:

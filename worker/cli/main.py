@@ -28,6 +28,7 @@ from worker.cli import (
     similarity,
     translations,
     vectors,
+    web,
 )
 
 Command = Callable[..., None] | typer.Typer  # A function, or a group of commands.
@@ -71,6 +72,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
     "Running the service": {
         "demo": running.demo,
         "up": running.up,
+        "web": web.web,
         "env": running.env,
         "migrate": running.migrate,
         "worker": running.worker,

@@ -19,21 +19,16 @@ def apply(
     wait: Wait = None,
 ) -> None:
     """Score all answers with this file, and switch when that is complete."""
-    from db import rescorings
     from textsim import Segmentation
+    from worker.service import segmenting
     from worker.service.connect import connect
-    from worker.service.segmenting import follow
 
     segmentation = Segmentation.from_file(file)
     with connect() as service:
-        from textsim import Assigner
-
-        assigner = Assigner(segmentation)
-        for remark in assigner.notes:
+        build, remarks = segmenting.apply(service.database, segmentation, draft)
+        for remark in remarks:
             note(remark)
-        with service.database.transaction() as connection:
-            build = rescorings.apply(connection, segmentation.model_dump(mode="json"), assigner.vectors_hash, not draft)
-        follow(service, build, wait)
+        segmenting.follow(service, build, wait)
 
 
 def list_versions(format: Format = None, output: Output = None) -> None:
@@ -62,19 +57,17 @@ def diff(
     with connect() as service:
         comparison = compare(service.database, name, version, examples)
     write_table(["from", "to", "answers", "examples"], comparison.moves, format, output)
-    note("\n".join([comparison.summary, comparison.verdict, *comparison.campaigns]))
+    verdict = f"Verdict: {comparison.test.verdict}. {comparison.evidence}"
+    note("\n".join([comparison.summary, verdict, *comparison.campaigns]))
 
 
 def activate(name: Name = None, version: Number = None, wait: Wait = None) -> None:
     """Switch to a draft, or roll back. Answers that are new or edited since are scored first."""
-    from db import rescorings
+    from worker.service import segmenting
     from worker.service.connect import connect
-    from worker.service.segmenting import follow
 
     with connect() as service:
-        with service.database.transaction() as connection:
-            build = rescorings.activate(connection, name, version)
-        follow(service, build, wait)
+        segmenting.follow(service, segmenting.activate(service.database, name, version), wait)
 
 
 def rescore(
@@ -82,12 +75,9 @@ def rescore(
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the switch.")] = False,
 ) -> None:
     """Fit and score everything anew, whether or not it is out of date."""
-    from db import rescorings
+    from worker.service import segmenting
     from worker.service.connect import connect
-    from worker.service.segmenting import follow
 
     with connect() as service:
-        with service.database.transaction() as connection:
-            builds = rescorings.rescore(connection, name)
-        for build in builds:
-            follow(service, build, wait)
+        for build in segmenting.rescore(service.database, name):
+            segmenting.follow(service, build, wait)

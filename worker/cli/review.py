@@ -18,8 +18,8 @@ def export(
     segmentation: Segmentation = None,
     contest: Annotated[str | None, typer.Option(help="Only this contest.")] = None,
     queue: Annotated[
-        Literal["teach", "held"],
-        typer.Option(help="What teaches most, with random draws, or what is held."),
+        Literal["teach", "campaign", "held"],
+        typer.Option(help="What teaches most, with random draws; who is about to be triggered; or what is held."),
     ] = "teach",
     limit: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many answers.")] = 100,
     format: Format = None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from textsim import InputError, Segmentation
 from worker.files.answers import AnswerFile
@@ -10,7 +11,7 @@ from worker.progress import track
 from worker.report.tally import ReportRow
 
 _NEEDED = ("milieu", "status", "score")
-_OPTIONAL = ("best_milieu", "margin", "threshold", "evidence", "confidence", "foreign")
+_OPTIONAL = ("margin", "threshold", "confidence", "best_milieu", "evidence", "foreign")
 _STATUSES = ("assigned", "below_threshold", "provisional", "unscorable", "held", "reviewed")
 _TRUE = ("true", "wahr", "1")  # A German Excel saves TRUE as WAHR.
 
@@ -22,43 +23,36 @@ def read_results(path: Path, segmentation: Segmentation | None, contest: str | N
         raise InputError(
             f"{file.name} has no column {missing[0]!r}: give a file that `milieu assign -o RESULT.jsonl` wrote"
         )
-    columns = [file.require([name]) for name in _NEEDED] + [file.column(name) or "" for name in _OPTIONAL]
-    found = False
-    for answer in track(file, "Reading results"):
-        name = answer.contest or Path(file.name).stem
-        if contest not in (None, name):
+    known = {*segmentation.milieus, segmentation.fallback} if segmentation else set()
+    unnamed, found = Path(file.name).stem, False
+    for row, name, text, date, milieu, status, *cells in track(_cells(file), "Reading results"):
+        if contest not in (None, name or unnamed):
             continue
-        cells = (answer.cells.get(key, "") for key in columns)
-        milieu, status, score, best, margin, threshold, evidence, confidence, foreign = cells
         if status not in _STATUSES or not milieu:
-            file.refuse(answer.row, f"needs a milieu, and one of the statuses {', '.join(_STATUSES)}")
+            file.refuse(row, f"needs a milieu, and one of the statuses {', '.join(_STATUSES)}")
             continue
-        if segmentation and milieu not in segmentation.milieus and milieu != segmentation.fallback:
+        if segmentation and milieu not in known:
             raise InputError(
-                f"{file.name}, row {answer.row}: {segmentation.name!r} has no milieu {milieu!r}; "
+                f"{file.name}, row {row}: {segmentation.name!r} has no milieu {milieu!r}; "
                 "give -s the file that the result was made with"
             )
+        *numbers, best, evidence, foreign = cells
         try:
-            numbers = [parse_number(cell) if cell else None for cell in (score, margin, threshold, confidence)]
+            score, margin, threshold, confidence = [parse_number(cell) if cell else None for cell in numbers]
         except ValueError as error:
-            file.refuse(answer.row, str(error))
+            file.refuse(row, str(error))
             continue
         found = True
-        words = evidence.split(", ") if evidence else []
-        yield ReportRow(
-            name,
-            answer.text,
-            answer.submitted_at,
-            milieu,
-            best or None,
-            numbers[0],
-            numbers[1],
-            numbers[2],
-            status,
-            words,
-            numbers[3],
-            foreign.lower() in _TRUE,
-        )
+        verdict = (status, evidence.split(", ") if evidence else [], confidence, foreign.lower() in _TRUE)
+        yield ReportRow(name or unnamed, text, date, milieu, best or None, score, margin, threshold, *verdict)
     file.note_losses()
     if contest and not found:
         raise InputError(f"{file.name} has no answer to the contest {contest!r}: check the name")
+
+
+def _cells(file: AnswerFile) -> Iterator[tuple[Any, ...]]:
+    """Each row's number, contest, text and date, and then the needed and the optional columns."""
+    columns = [file.column(name) for name in _NEEDED + _OPTIONAL]
+    for batch in file.batches(list(filter(None, columns))):
+        cells = (batch.cells[column] if column else [""] * len(batch.rows) for column in columns)
+        yield from zip(batch.rows, batch.contests, batch.texts, batch.dates, *cells, strict=True)

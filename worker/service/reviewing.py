@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from more_itertools import interleave_longest, unique_everseen
 from sqlalchemy import Connection
 
-from db import locks, queues
+from db import audiences, locks, queues
 from db.answers import AnswerKey, StoredAnswer, question_texts, read_questions, stored_answers
 from db.connection import Database
 from db.errors import RefusedError
@@ -23,7 +23,7 @@ from worker.files.layout import CONTEST, ID, TEXT
 from worker.files.tables import Table, as_read
 from worker.offline.names import MilieuNames
 
-Queue = Literal["teach", "held"]
+Queue = Literal["teach", "campaign", "held"]
 
 COLUMNS = (
     *("contest", "answer_id", "text", "assigned", "best_fit", "margin", "evidence", "milieu", "key"),
@@ -81,6 +81,10 @@ def _choose(
 ) -> list[tuple[Unreviewed, str]]:
     if queue == "held":
         return [(answer, "held") for answer in queues.held(connection, scoring, contest, limit)]
+    if queue == "campaign":
+        upcoming = audiences.upcoming(connection, scoring.version.segmentation, contest, limit)
+        names = {(row.contest, row.answer_id): row.campaign for row in upcoming}
+        return [(each, f"campaign {names[each[:2]]}") for each in queues.unreviewed(connection, scoring, list(names))]
     # By turns, so that someone who stops anywhere has reviewed as many of one kind as of the other.
     drawn = queues.drawn(connection, scoring, contest, limit)
     turns = interleave_longest(queues.least_certain(connection, scoring, contest, limit), drawn)

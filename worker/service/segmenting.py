@@ -1,23 +1,51 @@
 """Applying, comparing and switching versions of a segmentation."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
-from db import audiences, reports, rescorings
-from db.answers import count_answers
+from db import audiences, listings, locks, reports, rescorings
+from db.answers import count_answers, read_questions
 from db.connection import Database
 from db.errors import RefusedError
-from db.models import JobKind
+from db.models import JobKind, JobState, Version
 from db.reviews import judged_reviews
-from db.scorings import StoredScoring, complete_scoring, require_active
-from db.versions import choose_segmentation, find_version, renaming
+from db.scorings import StoredScoring, active_scorings, complete_scoring, require_active
+from db.versions import StoredVersion, choose_segmentation, find_version, read_versions, renaming
+from db.views import read_view
 from tasks.service import Service
+from textsim import Segmentation
 from worker.progress import counted, note
 from worker.service.waiting import has_workers, wait_for_job, warn_if_no_worker
 
 if TYPE_CHECKING:
     from textsim.evaluation import PairedTest
+
+
+class ChangedMeanwhileError(RefusedError):
+    """Someone else has stored the version `number` since the caller looked."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(f"someone has saved version {number} meanwhile")
+        self.number = number
+
+
+class Catalogue(NamedTuple):
+    segmentations: dict[str, StoredVersion | None]  # Each one's active version.
+    contests: list[str]
+    epoch: int  # It rises with every switch and erasure.
+
+
+class VersionState(NamedTuple):
+    number: int
+    state: str  # active, draft, earlier, building, failed or not built.
+    scoring_id: int | None
+    created_at: datetime
+    is_building: bool  # Also while the active version is scored anew.
+    done: int
+    total: int
+    error: str | None
 
 
 class Comparison(NamedTuple):
@@ -26,8 +54,70 @@ class Comparison(NamedTuple):
     moves: list[reports.Move]
     test: "PairedTest"  # On the reviews that were drawn at random.
     summary: str
-    verdict: str
+    evidence: str  # For the test's verdict.
     campaigns: list[str]
+
+
+def read_catalogue(database: Database) -> Catalogue:
+    with database.reading() as connection:
+        active = {name: scoring.version for name, scoring in active_scorings(connection).items()}
+        names = sorted({row.segmentation for row in listings.versions(connection)}, key=lambda n: (n not in active, n))
+        contests = sorted(read_questions(connection))
+        return Catalogue({name: active.get(name) for name in names}, contests, locks.current_epoch(connection))
+
+
+def read_version_states(database: Database, segmentation: str) -> list[VersionState]:
+    """The latest first."""
+    with database.reading() as connection:
+        versions = [row for row in listings.versions(connection) if row.segmentation == segmentation]
+        switched = reports.switched_versions(connection, segmentation)
+        jobs = sorted(read_view(connection, "job_status", segmentation=segmentation), key=lambda job: job.created_at)
+    last_jobs, states = {job.version: job for job in jobs}, []
+    for row in reversed(versions):
+        state = ("earlier" if row.version in switched else "draft") if row.state == "ready" else row.state
+        job = last_jobs.get(row.version)
+        is_building = job is not None and job.status in (JobState.QUEUED, JobState.RUNNING)
+        progress = (job.done, job.total, job.error) if job else (0, 0, None)
+        states.append(VersionState(row.version, state, row.scoring_id, row.created_at, is_building, *progress))
+    return states
+
+
+def apply(
+    database: Database, segmentation: Segmentation, draft: bool, latest: int | None = None
+) -> tuple[rescorings.Build, list[str]]:
+    """Store a version and have it built. Also returns notes on its keywords.
+
+    `latest` is the number of the last version that the caller knows of, or 0 for a new segmentation.
+    """
+    from textsim import Assigner
+
+    assigner = Assigner(segmentation)
+    with database.transaction() as connection:
+        locks.take(connection, locks.Lock.SEGMENTATIONS)
+        stored = len(read_versions(connection, Version.segmentation == segmentation.name))
+        if latest == 0 < stored:
+            raise RefusedError(f"there is a segmentation {segmentation.name!r} already; choose another name")
+        if latest not in (None, stored):
+            raise ChangedMeanwhileError(stored)
+        definition = segmentation.model_dump(mode="json")
+        return rescorings.apply(connection, definition, assigner.vectors_hash, not draft), assigner.notes
+
+
+def activate(
+    database: Database, segmentation: str | None, number: int | None, active: int | None = None
+) -> rescorings.Build:
+    """`active` is the version that the caller takes to be active, or 0 for none."""
+    with database.transaction() as connection:
+        build = rescorings.activate(connection, segmentation, number)
+        scoring = active_scorings(connection).get(build.version.segmentation)
+        if active is not None and scoring and scoring.version.number not in (active, build.version.number):
+            raise RefusedError(f"someone has activated version {scoring.version.number} meanwhile; reload and compare")
+        return build
+
+
+def rescore(database: Database, segmentation: str | None) -> list[rescorings.Build]:
+    with database.transaction() as connection:
+        return rescorings.rescore(connection, segmentation)
 
 
 def follow(service: Service, build: rescorings.Build, wait: bool | None) -> None:
@@ -65,7 +155,7 @@ def compare(database: Database, segmentation: str | None, number: int | None, ex
     for campaign, members in newcomers:
         triggered = f"{members if campaign.trigger_on_rescoring else 0:,} would be triggered"
         notes.append(f"Campaign {campaign.name}: {counted(members, 'member')} would newly qualify, {triggered}.")
-    return Comparison(moves, test, summary, _verdict(test, old.version.number, version.number), notes)
+    return Comparison(moves, test, summary, _in_words(test, old.version.number, version.number), notes)
 
 
 def _test_on_reviews(
@@ -83,16 +173,16 @@ def _test_on_reviews(
     )
 
 
-def _verdict(test: "PairedTest", old: int, new: int) -> str:
+def _in_words(test: "PairedTest", old: int, new: int) -> str:
     from textsim.evaluation import proportion
 
     def accuracy(right: int) -> str:
         return "{:.0%} ({:.0%} to {:.0%})".format(*proportion(right, test.answers))
 
     if not test.answers:
-        return f"Version {new} against {old}: {test.verdict}. No answer that was drawn at random is reviewed yet."
+        return "No answer that was drawn at random is reviewed yet."
     return (
-        f"Version {new} against {old}: {test.verdict}. Of {counted(test.answers, 'review')} drawn at random, it gets "
-        f"{accuracy(test.new_right)} right against {accuracy(test.old_right)}; it mends {test.gained:,} and breaks "
-        f"{test.lost:,}."
+        f"Of {counted(test.answers, 'review')} drawn at random, version {new} gets {accuracy(test.new_right)} right "
+        f"and version {old} gets {accuracy(test.old_right)}. Version {new} mends {test.gained:,} "
+        f"and breaks {test.lost:,}."
     )

@@ -101,6 +101,13 @@ def test_draws_from_one_contest_speak_only_for_that_contest(platform):
     assert "no contest 'shos'" in milieu("review", "export", "--contest", "shos", status=2).err
 
 
+def test_the_campaign_queue_has_the_answers_that_are_about_to_trigger(marketed):
+    marketed.campaign(settle_minutes=60)
+    marketed.publish(marketed.answer(1, "Snowboard"), marketed.answer(2, "Party"))
+    marketed.settle()
+    assert [(row["answer_id"], row["reason"]) for row in export("--queue", "campaign")] == [("1", "campaign winter")]
+
+
 def test_random_reviews_say_whether_a_draft_is_better(platform):
     platform.apply(milieus=SWAPPED, quantile=0.0)
     truth = {"Party": "hedonists", "Snowboard": "freestyle", "Familie": "conservative"}
@@ -111,11 +118,12 @@ def test_random_reviews_say_whether_a_draft_is_better(platform):
 
     decide(platform, export(), lambda row: truth[row["text"]])
     said = milieu("segmentations", "diff").err
-    assert "better. Of 30 reviews drawn at random, it gets 100% (89% to 100%) right against 33% (19% to 51%)" in said
+    assert "Verdict: better. Of 30 reviews drawn at random, version 2 gets 100% (89% to 100%) right" in said
+    assert "version 1 gets 33% (19% to 51%). Version 2 mends 20 and breaks 0" in said
     [result] = milieu("evaluate", "--format", "jsonl").rows
     assert result["confusion"]["hedonists"] == {"hedonists": 0, "freestyle": 10, "conservative": 0}
     milieu("segmentations", "activate", "--wait")
-    assert "Version 1 against 2: worse" in milieu("segmentations", "diff", "--version", 1).err
+    assert "Verdict: worse" in milieu("segmentations", "diff", "--version", 1).err
 
 
 def test_no_review_judges_a_scoring_that_it_trained(platform):

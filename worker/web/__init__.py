@@ -1,0 +1,1 @@
+"""`milieu web`: a face over `worker.service` for a marketer's browser. A module for each screen."""
