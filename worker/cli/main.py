@@ -1,5 +1,6 @@
 """The `milieu` command: its table of commands, and how a mistake is reported."""
 
+import atexit
 import gc
 import sys
 from collections import Counter
@@ -131,6 +132,7 @@ def milieu(
 
 def main() -> None:
     gc.set_threshold(50_000)  # Commands make rows in bulk, and collecting after each 700 costs a tenth of their time.
+    atexit.register(gc.freeze)  # Spares the last collections, which take 0.2 s once numba is loaded.
     try:
         app()
     except (InputError, RefusedError) as error:
