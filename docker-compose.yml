@@ -102,7 +102,21 @@ services:
     <<: *running
     command: [scheduler]
 
+  web:
+    <<: *running
+    command: [web, --host, 0.0.0.0, --port, "8420"]
+    ports:
+      - 127.0.0.1:8420:8420
+    volumes:
+      - vectors:/var/cache/milieu
+      - web:/var/lib/milieu
+    healthcheck:
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8420/login')"]
+      interval: 30s
+      start_period: 60s
+
 volumes:
+  web:
   postgres:
   redis:
   vectors:

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,5 +51,12 @@ def test_the_composed_commands_make_a_healthy_service(new_service, vectors_file,
                 platform.publish(platform.answer(1, "Party"))
                 assert platform.answers()["1"].milieu == "hedonists"
                 eventually(lambda: start(*health_check).returncode == 0)
+            web_port = str(free_port())
+            web, (_, _, *probe) = (
+                [part.replace("8420", web_port).replace("0.0.0.0", "127.0.0.1") for part in parts]
+                for parts in (SERVICES["web"]["command"], SERVICES["web"]["healthcheck"]["test"])
+            )
+            with running(service, *web):
+                eventually(lambda: subprocess.run([sys.executable, *probe], capture_output=True).returncode == 0)
         finally:
             redis.kill()

@@ -22,17 +22,19 @@ def demo(report: Annotated[Path, typer.Option(help="Where to write the report.")
 
 
 def up(concurrency: Concurrency = None) -> None:
-    """Run everything in the foreground: PostgreSQL, Redis, a worker and the scheduler."""
+    """Run everything in the foreground: PostgreSQL, Redis, a worker, the scheduler and the web page."""
     from tasks.settings import read_settings
     from worker.local.service import whole_service
     from worker.processes.children import stop_requests, supervise
     from worker.processes.logs import log_as_json
     from worker.service.connect import server_errors_explained
+    from worker.web.settings import read_web_settings
 
     settings = read_settings()
+    read_web_settings()  # A mistake is reported here, not by a child that keeps dying.
     log_as_json("up", settings.log_level)
     stop_requested = stop_requests()
-    with server_errors_explained(), whole_service(settings, concurrency) as (_, children):
+    with server_errors_explained(), whole_service(settings, concurrency, ["scheduler", "web"]) as (_, children):
         place = "the configured servers" if settings.database_url else settings.home
         note(f"The service is up, on {place}. `milieu env` prints its URLs; Ctrl-C stops it.")
         supervise(children, stop_requested)

@@ -1,6 +1,6 @@
-"""The whole service on this machine: servers, migrations, a worker and the scheduler."""
+"""The whole service on this machine: servers, migrations, a worker, the scheduler and the web page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 
@@ -15,8 +15,10 @@ from worker.processes.worker import child_environment, module_command, running_p
 
 
 @contextmanager
-def whole_service(settings: Settings, concurrency: int | None = None) -> Iterator[tuple[Service, list[Child]]]:
-    """Uses the configured servers, or else the local ones."""
+def whole_service(
+    settings: Settings, concurrency: int | None, commands: Sequence[str]
+) -> Iterator[tuple[Service, list[Child]]]:
+    """Run a worker, and these `milieu` commands beside it, on the configured servers or else the local ones."""
     with ExitStack() as stack:
         if settings.database_url:
             service, children = Service(settings), []
@@ -28,8 +30,9 @@ def whole_service(settings: Settings, concurrency: int | None = None) -> Iterato
         with service.database.transaction() as connection:
             upgrade(connection)
         children += stack.enter_context(running_pools(service, concurrency))
-        environment = child_environment(service.settings)
-        scheduler = Child(name="scheduler", command=module_command("worker", "scheduler"), options={"env": environment})
-        scheduler.start()
-        stack.callback(stop, [scheduler])
-        yield service, [*children, scheduler]
+        options = {"env": child_environment(service.settings)}
+        for name in commands:
+            children.append(child := Child(name=name, command=module_command("worker", name), options=options))
+            child.start()
+            stack.callback(stop, [child])
+        yield service, children

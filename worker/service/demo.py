@@ -52,7 +52,7 @@ def run_demo(report: Path) -> None:
         # The defaults, whatever the environment says: the demo must not reach the user's servers.
         settings = Settings.model_construct(home=Path(home), log_level="ERROR")
         note("Starting PostgreSQL, Redis and a Celery worker.")
-        with whole_service(settings, concurrency=1) as (service, _):
+        with whole_service(settings, concurrency=1, commands=[]) as (service, _):
             _feed(service, assigner)
             for title, query in _QUERIES.items():
                 print(f"\n{title}:", flush=True)
@@ -90,7 +90,7 @@ The report: {report.resolve()}
 
 Next, without a server:
   {milieu} assign {answers} -s {youth}
-Or run the service with `{milieu} up`, and in a second terminal:
+Or run the service with `{milieu} up`, which prints a link to the web page, and in a second terminal:
   {milieu} segmentations apply {youth}
   {milieu} publish {answers}
   {milieu} sql "SELECT * FROM contest_shares\"""")

@@ -87,6 +87,8 @@ def test_up_comes_back_with_its_data_after_a_kill_and_ctrl_c_stops_everything(tm
     with running(None, "up", "--concurrency", "1", log=log) as up:
         eventually(lambda: log.read_text().count("The service is up") == 2)
         assert milieu("env").out == urls
+        link = eventually(lambda: re.findall(r"http://\S+/login", log.read_text().rpartition("The service is up")[2]))
+        assert build_opener(ProxyHandler({})).open(link[0]).status == 200
         assert eventually(lambda: milieu("export", "waiting_answers", "--format", "jsonl").rows)[0]["text"] == "Party"
         children = up.children(recursive=True)
         listening = {c.laddr.ip for child in children for c in child.net_connections() if c.status == "LISTEN"}
