@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 import pytest
-from redis import OutOfMemoryError
 from sqlalchemy import make_url, text
 from sqlalchemy.exc import DBAPIError
 
@@ -24,14 +23,13 @@ def send(platform, count, first=0):
 
 
 def test_a_new_worker_drains_a_redis_that_filled_up_before_any_had_run(idle, monkeypatch):
-    with redis_server(idle.folder, "maxmemory 3mb") as port:
+    with redis_server(idle.folder, "maxmemory 100mb") as port:
         service = patient_service(idle.service.settings.model_copy(update={"redis_url": f"redis://127.0.0.1:{port}"}))
         full = Platform(service, idle.vectors, idle.folder).named_in(monkeypatch)
         assert findings(1)["Redis memory"]["state"] == "ok"
         full.send(*(full.answer(i, "Party " * 100) for i in range(3000)))
-        service.redis.config_set("maxmemory", "1mb")
-        with pytest.raises(OutOfMemoryError):
-            full.send(full.answer("refused", "Party"))
+        service.redis.config_set("maxmemory", "2mb")
+        assert "Redis is full" in milieu("publish", "-", "--contest", "travel", stdin="Party\n", status=2).err
         assert findings(1)["Redis memory"]["state"] == "unhealthy"
         with full.worker():
             full.drain()

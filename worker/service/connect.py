@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from redis import RedisError
+from redis import OutOfMemoryError, RedisError
 from sqlalchemy.exc import DBAPIError
 
 from migrations import require_migrated
@@ -46,5 +46,7 @@ def server_errors_explained() -> Iterator[None]:
         if cause.startswith(("permission denied for schema public", "permission denied for database")):
             hint = "; the user must own the database, or be granted CREATE on it and on its schema public"
         raise InputError(f"PostgreSQL: {cause}{hint}") from None
+    except OutOfMemoryError:
+        raise InputError("Redis is full; run this again when the workers have drained it, or raise maxmemory") from None
     except RedisError as error:
         raise InputError(f"Redis: {str(error).rstrip('.')}; check MILIEU_REDIS_URL and the server") from None
