@@ -18,11 +18,15 @@ def check_preset(preset: str) -> None:
         raise InputError(f"there is no preset {preset!r}: choose from {', '.join(PRESETS)}")
 
 
-def make_lexicon(preset: str, models: "Models", keywords: Iterable[str] | None = None) -> "Lexicon":
-    """The preset's way to read text. With `keywords`, it is set up for contest answers."""
+def make_lexicon(
+    preset: str, models: "Models", keywords: Iterable[str] | None = None, *, phrases: bool = False
+) -> "Lexicon":
+    """The preset's way to read text. With `keywords`, it is set up for contest answers: see `InformalLexicon`."""
     # Imported here, because the command line needs the list of presets without waiting for NumPy.
     from textsim.lexicons.exact import PaperLexicon
     from textsim.lexicons.informal import InformalLexicon
 
     check_preset(preset)
-    return PaperLexicon(models.words) if preset == "paper" else InformalLexicon(models.words, models.language, keywords)
+    if preset == "paper":
+        return PaperLexicon(models.words)
+    return InformalLexicon(models.words, models.language, keywords, phrases=phrases)

@@ -1,7 +1,7 @@
 from .check import SUGGESTIONS as SUGGESTIONS
 from .check import Finding as Finding
 from .check import check_segmentation as check_segmentation
-from .default.adaptation import MIN_ANSWERS_TO_FIT as MIN_ANSWERS_TO_FIT
+from .default.training import MIN_ANSWERS_TO_FIT as MIN_ANSWERS_TO_FIT
 from .thresholds import MIN_ANSWERS as MIN_ANSWERS
 from .usage import MilieuKeywords as MilieuKeywords
 from .usage import keyword_use as keyword_use

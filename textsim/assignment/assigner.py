@@ -11,10 +11,13 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from textsim.assignment.default.adaptation import Example
+from textsim.assignment.default.constants import THRESHOLD
+from textsim.assignment.default.discounts import Discounts
 from textsim.assignment.default.neural import NeuralSignal
 from textsim.assignment.default.scorer import DefaultScorer
+from textsim.assignment.holding import HoldList
 from textsim.assignment.keywords import unknown_keywords
+from textsim.assignment.sampling import Answer, Example
 from textsim.assignment.scorers import BlendScorer, MeasureScorer, Scorer
 from textsim.assignment.scores import Scores, batches_with_contests
 from textsim.assignment.thresholds import statuses, thresholds
@@ -26,9 +29,7 @@ from textsim.presets import make_lexicon
 from textsim.segmentation import Segmentation
 from textsim.vectors.models import Models
 
-Answer = tuple[str, str] | tuple[str, str, str | None]  # Contest, text and member.
-Review = tuple[str, str, str] | tuple[str, str, str, bool]  # Contest, text, milieu, and whether drawn at random.
-
+_FORMAT = 2  # Of what is fitted. A new number whenever old bytes would be read wrongly.
 _RECORDS_AT_ONCE = 10_000
 
 
@@ -67,19 +68,24 @@ class Assigner:
         self.method = "/".join(filter(None, [segmentation.preset, segmentation.measure]))
         models = Models(segmentation.language, segmentation.vectors)
         lists = list(segmentation.milieus.values())
-        self.lexicon = make_lexicon(segmentation.preset, models, [word for keywords in lists for word in keywords])
+        is_blend = segmentation.preset == "default" and segmentation.measure is None
+        keywords = [word for own in lists for word in own]
+        self.lexicon = lexicon = make_lexicon(segmentation.preset, models, keywords, phrases=is_blend)
         needs_vectors = segmentation.measure is None or MEASURES[segmentation.measure].uses_word_vectors
-        self.notes = unknown_keywords(segmentation, self.lexicon) if needs_vectors else []
+        self.notes = unknown_keywords(segmentation, lexicon) if needs_vectors else []
+        hold_list = HoldList(segmentation.hold)
+        discounts = Discounts(lexicon, negating=segmentation.negation) if isinstance(lexicon, InformalLexicon) else None
         self._scorer: Scorer
-        if isinstance(self.lexicon, InformalLexicon) and segmentation.measure is None:
+        if is_blend:
+            assert isinstance(lexicon, InformalLexicon) and discounts
             neural = NeuralSignal(models.encoder, lists) if models.names_encoder else None
-            self._scorer = BlendScorer(DefaultScorer(lists, self.lexicon, neural))
+            self._scorer = BlendScorer(DefaultScorer(lists, lexicon, discounts, hold_list, neural))
         else:
             measure = make_measure(segmentation.measure or "spectral-norm", models)
-            self._scorer = MeasureScorer(lists, self.lexicon, measure)
+            self._scorer = MeasureScorer(lists, lexicon, discounts, hold_list, measure)
         models.require_used(self.method)
         self.learns, self.vectors_hash = self._scorer.learns, models.hash
-        self.threshold = 0.0625 if segmentation.quota is None else None
+        self.threshold = THRESHOLD if segmentation.quota is None else None
         self.fitted: bytes | None = None
         if fitted is not None:
             self._load(fitted)
@@ -104,13 +110,14 @@ class Assigner:
     def fit(
         self,
         answers: Iterable[Answer],
-        examples: Iterable[Review] = (),
+        examples: Iterable[tuple[str, str, str]] = (),
         questions: Mapping[str, str] | None = None,
     ) -> "Assigner":
         """A new assigner that has learnt from these answers and examples alone, whatever their order.
 
         Args:
-            answers: `(contest, text)` pairs. They are read once, so a generator will do.
+            answers: `(contest, text)` or `(contest, text, member)`. They are read once, so a generator will do.
+                What is learnt holds nothing of a word that fewer than five members wrote.
             examples: `(contest, text, milieu)` for answers whose milieu is known. It may be the fallback.
             questions: As for `score`.
 
@@ -120,7 +127,7 @@ class Assigner:
         numbered = self._numbered(examples)
         if not self.learns:
             return self
-        state = self._scorer.fit((answer[:2] for answer in answers), numbered, {} if questions is None else questions)
+        state = self._scorer.fit(answers, numbered, {} if questions is None else questions)
         file = io.BytesIO()
         np.savez_compressed(file, allow_pickle=False, owner=np.array(self._fingerprint()), **state)
         assigner = copy(self)
@@ -132,7 +139,7 @@ class Assigner:
         texts: Sequence[str],
         contests: Sequence[str] | None = None,
         questions: Mapping[str, str] | None = None,
-        examples: Iterable[Review] = (),
+        examples: Iterable[tuple[str, str, str]] = (),
     ) -> list[Assignment]:
         """Fit on the texts unless already fitted, score them, and apply the fallback rule.
 
@@ -192,16 +199,20 @@ class Assigner:
         self._scorer, self.fitted = self._scorer.using(state), fitted
 
     def _fingerprint(self) -> str:
-        facts = [self.method, self.vectors_hash, self.segmentation.language, *self.segmentation.milieus.values()]
+        facts = [
+            _FORMAT,
+            self.method,
+            self.vectors_hash,
+            self.segmentation.language,
+            *self.segmentation.milieus.values(),
+        ]
         return sha256(json.dumps(facts).encode()).hexdigest()
 
-    def _numbered(self, examples: Iterable[Review]) -> list[Example]:
+    def _numbered(self, examples: Iterable[tuple[str, str, str]]) -> list[Example]:
         segmentation = self.segmentation
         numbers = {name: number for number, name in enumerate(segmentation.milieus)} | {segmentation.fallback: -1}
         try:
-            return [
-                (contest, text, numbers[segmentation.renamed.get(name, name)]) for contest, text, name, *_ in examples
-            ]
+            return [(contest, text, numbers[segmentation.renamed.get(name, name)]) for contest, text, name in examples]
         except KeyError as error:
             raise InputError(f"an example has the milieu {error}: choose from {', '.join(numbers)}") from None
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim.assignment.assigner import Assigner
-from textsim.assignment.default.adaptation import MAX_SAMPLE, sample_of
-from textsim.assignment.default.discounts import stem
 from textsim.assignment.keywords import lacking_words, what_to_do
+from textsim.assignment.sampling import Sample, sample_of
 from textsim.kernels.arrays import Floats, unit_rows
 from textsim.kernels.products import weighted_sums
 from textsim.lexicons.informal import InformalLexicon
 from textsim.measures.spectral import SpectralNorm
 from textsim.presets import make_lexicon
 from textsim.segmentation import Segmentation
+from textsim.text.words import stem
 from textsim.vectors.models import Models
 
 SUGGESTIONS = ("suggested", "from_answers")
@@ -52,12 +52,12 @@ def check_segmentation(
     ]
     # Under any preset, meaning is judged in the default preset's vectors.
     every = [keyword for keywords in segmentation.milieus.values() for keyword in keywords]
-    lexicon = make_lexicon("default", Models(segmentation.language, segmentation.vectors), every)
+    lexicon = make_lexicon("default", Models(segmentation.language, segmentation.vectors), every, phrases=True)
     assert isinstance(lexicon, InformalLexicon)
     space = _KeywordSpace(segmentation, lexicon)
     findings += [*space.repeated(), *space.misplaced(), *space.overlaps(), *space.suggested(suggestions)]
     if answers:
-        findings += _from_answers(segmentation, space, sample_of(answers, MAX_SAMPLE), questions, suggestions)
+        findings += _from_answers(segmentation, space, sample_of(answers), questions, suggestions)
     return findings
 
 
@@ -66,14 +66,14 @@ class _KeywordSpace:
         self.lexicon, self._lists = lexicon, segmentation.milieus
         self._names = list(self._lists)
         self._vectors = [self._embed(keywords) for keywords in self._lists.values()]
-        words = lexicon.split([" ".join(keywords) for keywords in self._lists.values()])[0]
+        words = lexicon.read(["\n".join(word for own in self._lists.values() for word in own)]).words(0)
         self._stems = {stem(lexicon.key(word)) for word in words}
 
     def repeated(self) -> Iterator[Finding]:
         first: dict[str, str] = {}
         for milieu, keywords in self._lists.items():
             for keyword in keywords:
-                if (key := self.lexicon.key(keyword)) in first:
+                if (key := " ".join(map(self.lexicon.key, self.lexicon.read([keyword]).words(0))) or keyword) in first:
                     yield Finding(milieu, "repeated", keyword, f"it is already a keyword of {first[key]}")
                 first.setdefault(key, milieu)
 
@@ -139,18 +139,17 @@ def _mean_of_largest(cosines: Floats) -> Floats:
 def _from_answers(
     segmentation: Segmentation,
     space: _KeywordSpace,
-    answers: Sequence[tuple[str, str]],
+    answers: Sample,
     questions: Mapping[str, str] | None,
     count: int,
 ) -> Iterator[Finding]:
-    """Words that are evidence for one milieu again and again, and hardly occur in other answers."""
-    contests, texts = [contest for contest, _ in answers], [text for _, text in answers]
-    assignments = Assigner(segmentation).assign(texts, contests, questions)
+    """Words that are evidence in the answers that fit one milieu, and hardly occur in other answers."""
+    assignments = Assigner(segmentation).assign(answers.texts, answers.contests, questions)
     evidence = {milieu: Counter[str]() for milieu in segmentation.milieus}
     uses = {milieu: Counter[str]() for milieu in (*segmentation.milieus, segmentation.fallback)}
-    words, offsets = space.lexicon.split(texts)
-    for assignment, start, end in zip(assignments, offsets, offsets[1:], strict=False):
-        uses[assignment.milieu].update(set(words[start:end]))
+    texts = space.lexicon.read(answers.texts)
+    for number, assignment in enumerate(assignments):
+        uses[assignment.milieu].update(set(texts.words(number)))
         if assignment.milieu in evidence:
             evidence[assignment.milieu].update(assignment.evidence)
     everywhere = sum(uses.values(), Counter[str]())

@@ -6,6 +6,7 @@ from textsim.errors import InputError
 from textsim.lexicons.exact import Lexicon
 from textsim.lexicons.informal import InformalLexicon
 from textsim.segmentation import Segmentation
+from textsim.text.emojis import is_emoji
 from textsim.vectors.store import WordVectors
 
 _SPELLINGS_SEARCHED = 100_000
@@ -21,7 +22,8 @@ def unknown_keywords(segmentation: Segmentation, lexicon: Lexicon) -> list[str]:
             word: what_to_do(word, lexicon, search=len(notes) + place < _KEYWORDS_WITH_SPELLINGS)
             for place, word in enumerate(lacking)
         }
-        if not lexicon.read(keywords).weights.any():
+        texts = lexicon.read(keywords)
+        if not texts.weights.any() and not any(" " in texts.vocabulary[word] for word in texts.word_ids):
             hint = next((f" ({word!r}: {text})" for word, text in advice.items() if text), "")
             raise InputError(f"the vectors know no keyword of milieu {milieu!r}{hint}: add more common words")
         for word, text in advice.items():
@@ -50,7 +52,8 @@ def what_to_do(word: str, lexicon: Lexicon, *, search: bool = True) -> str:
 def _has_vector(word: str, lexicon: Lexicon) -> bool:
     if isinstance(lexicon, InformalLexicon):
         key = lexicon.key(word)
-        return lexicon.ignores(key) or lexicon.speller.rank(key) >= 0
+        is_made_up = " " in word or (is_emoji(word) and any(weight for _, weight in lexicon.look_up(word)))
+        return is_made_up or lexicon.ignores(key) or lexicon.speller.rank(key) >= 0
     return bool(lexicon.look_up(word))
 
 

@@ -1,25 +1,29 @@
 """The two ways to score answers: by one measure, or by the default preset's blend."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
+from more_itertools import chunked
 
-from textsim.assignment.default.adaptation import Example, adapt
+from textsim.assignment.default.adaptation import adapt
 from textsim.assignment.default.discounts import Discounts
 from textsim.assignment.default.learnt import Learnt
 from textsim.assignment.default.scorer import DefaultScorer
 from textsim.assignment.evidence import spectral_shares, strongest_words
-from textsim.assignment.scores import Scores, batches, best_milieus
-from textsim.kernels.arrays import State
+from textsim.assignment.holding import HoldList
+from textsim.assignment.sampling import MIN_MEMBERS, Answer, Example, hashed
+from textsim.assignment.scores import Scores, batches_with_contests, best_milieus
+from textsim.kernels.arrays import State, indices
 from textsim.lexicons.exact import Lexicon
-from textsim.lexicons.informal import InformalLexicon
 from textsim.measures.base import Measure
 from textsim.measures.spectral import SpectralNorm
+from textsim.text.counts import CommonWords
+from textsim.text.texts import Texts
 
-Answers = Iterable[tuple[str, str]]
+Answers = Iterable[Answer]
 Questions = Mapping[str, str]
 
 
@@ -50,10 +54,17 @@ class BlendScorer:
 
 
 class MeasureScorer:
-    def __init__(self, keyword_lists: Sequence[Sequence[str]], lexicon: Lexicon, measure: Measure[Any]) -> None:
+    def __init__(
+        self,
+        keyword_lists: Sequence[Sequence[str]],
+        lexicon: Lexicon,
+        discounts: Discounts | None,
+        hold_list: HoldList,
+        measure: Measure[Any],
+    ) -> None:
         self._keyword_lists, self._lexicon = keyword_lists, lexicon
+        self._discounts, self._hold_list = discounts, hold_list
         self._unfitted = self._measure = measure
-        self._discounts = Discounts(lexicon, {}) if isinstance(lexicon, InformalLexicon) else None
         self._keywords = measure.prepare_keywords(lexicon, keyword_lists)
         self._is_plain = type(measure) is SpectralNorm
         self._matrices = self._keywords if self._is_plain else SpectralNorm().prepare_keywords(lexicon, keyword_lists)
@@ -61,8 +72,8 @@ class MeasureScorer:
 
     def score(self, strings: Sequence[str], contests: Sequence[str], questions: Questions) -> Scores:
         readings = self._lexicon.readings(strings)
-        if self._discounts and questions:
-            factors = self._discounts.factors(readings[0], contests, questions)
+        if self._discounts:
+            factors = self._discounts.factors(readings[0], self._discounts.codes(readings[0]), contests, questions, {})
             readings = [replace(reading, weights=reading.weights * factors[reading.sources]) for reading in readings]
         prepared = [self._measure.prepare(reading) for reading in readings]
         scores = np.fmax.reduce([self._measure.all_pairs(texts, self._keywords) for texts in prepared])
@@ -83,7 +94,7 @@ class MeasureScorer:
             best=best,
             spectral_norm=norms,
             confidence=np.full(len(best), np.nan, np.float32),
-            held=np.zeros(len(best), bool),
+            held=self._hold_list.matches(strings, readings[0]),
             foreign=np.zeros(len(best), bool),
             evidence=strongest_words(readings[0], shares),
             words=len(known),
@@ -91,7 +102,18 @@ class MeasureScorer:
         )
 
     def fit(self, answers: Answers, examples: Iterable[Example], questions: Questions) -> State:
-        return self._unfitted.count(map(self._lexicon.read, batches(text for _, text in answers)))
+        common = CommonWords(MIN_MEMBERS)
+
+        def not_held() -> Iterator[Texts]:
+            for part in chunked(answers, 1_000):
+                members = [answer[2] if len(answer) > 2 and answer[2] else answer[1] for answer in part]
+                for strings, own in batches_with_contests([answer[1] for answer in part], members):
+                    texts = self._lexicon.read(strings)
+                    kept = np.flatnonzero(~self._hold_list.matches(strings, texts))
+                    common.add(texts := texts.select(kept), indices(list(map(hashed, own)))[kept])
+                    yield texts
+
+        return self._unfitted.only(self._unfitted.count(not_held()), common.keys())
 
     def using(self, state: State) -> Self:
         scorer = copy(self)

@@ -11,7 +11,7 @@ import numpy as np
 from textsim.kernels.arrays import Floats, Indices, offsets_of, read_only
 from textsim.kernels.compiled import kernel
 from textsim.text.texts import Texts
-from textsim.text.words import Vocabulary, capitalised, split_words
+from textsim.text.words import SplitTexts, Vocabulary, capitalised
 from textsim.vectors.store import WordVectors
 
 Entries = Sequence[tuple[int, float]]  # Rows of the matrix, each with its weight.
@@ -22,7 +22,7 @@ _BYTES_A_WORD = 200
 
 
 class Lexicon:
-    """Exact look-up. A subclass changes `cleaned`, `look_up` or `readings`, and for speed `look_up_all`.
+    """Exact look-up. A subclass changes `_split`, `look_up` or `readings`, and for speed `look_up_all`.
 
     `matrix` stands in for the vectors' own, row for row. Without vectors, texts have words but no entries.
     """
@@ -34,13 +34,6 @@ class Lexicon:
         self.matrix = read_only(matrix)
         self._lock = Lock()
         self._forget()
-
-    def cleaned(self, strings: Sequence[str]) -> Sequence[str]:
-        """The strings as they are to be split into words."""
-        return strings
-
-    def split(self, strings: Sequence[str]) -> tuple[list[str], Indices]:
-        return split_words(self.cleaned(strings))
 
     def look_up(self, word: str) -> Entries:
         row = -1 if self.vectors is None else self.vectors.row(word)
@@ -65,10 +58,13 @@ class Lexicon:
     def _forget(self) -> None:
         self._vocabulary, self._entries = Vocabulary(), _EntryTable()
 
+    def _split(self, strings: Sequence[str]) -> SplitTexts:
+        return self._vocabulary.split(strings)
+
     def _read(self, strings: Sequence[str]) -> Texts:
         if _BYTES_A_WORD * len(self._vocabulary.words) + 4 * self._vocabulary.letters > _CACHE_BYTES:
             self._forget()
-        split = self._vocabulary.split(self.cleaned(strings))
+        split = self._split(strings)
         if new := self._vocabulary.words[len(self._entries) :]:
             self._entries.extend(self.look_up_all(new))
         return Texts(
@@ -77,6 +73,7 @@ class Lexicon:
             vocabulary=self._vocabulary.words,
             word_ids=split.word_ids,
             word_offsets=split.word_offsets,
+            pauses=split.pauses,
             vectors=self.matrix,
             **self._entries.of(split.word_ids, split.word_offsets),
         )

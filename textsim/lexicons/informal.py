@@ -1,62 +1,79 @@
 """The default preset's text handling, for what people really type."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 from unicodedata import normalize
 
 import numpy as np
 
 from textsim.lexicons.exact import Entries, Found, Lexicon
-from textsim.lexicons.spelling import Speller
-from textsim.text.stopwords import filler_words, stop_words
-from textsim.text.words import folded, words_of
+from textsim.lexicons.phrases import Phrase, Phrases
+from textsim.lexicons.spelling import Speller, Spelling
+from textsim.text import emojis
+from textsim.text.negation import is_negator
+from textsim.text.stopwords import english_words, filler_words, romance_words, stop_words
+from textsim.text.words import SplitTexts, Vocabulary, folded, words_of
 from textsim.vectors.store import WordVectors
 from textsim.vectors.whitening import whitened
 
 # Frequent words say less: the 300th most frequent counts half as much as a rare one.
 _HALF_WEIGHT_RANK = 300
-_INVISIBLE = re.compile("[\x00\xad\u200b-\u200d\u2060\ufeff]")
+_SPELLINGS_KEPT = 50_000
+_INVISIBLE = "\x00\xad\u200b\u200c\u2060\ufeff"
+_UNUSUAL = re.compile(f"[{_INVISIBLE}\u200d{emojis.PICTURE}]")
+_WITHOUT_INVISIBLE = str.maketrans("", "", _INVISIBLE)
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\S)[^\s@]+@[\w-]+\.\S+")
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w{2,8};)")
+_SHORT_NOT = re.compile(r"(?<=\wn)['’´`]t\b", re.IGNORECASE)
 
 
 class InformalLexicon(Lexicon):
-    """Forgives spelling, splits compounds, gives stop words no weight and frequent words less, over whitened vectors.
+    """Forgives spelling, splits compounds, reads emoji, and weighs words by their rarity, over whitened vectors.
 
-    With `keywords` it reads contest answers: filler counts as a stop word, and a keyword always counts in full.
+    With `keywords` it reads contest answers: filler counts as a stop word, as do the function words of the languages
+    that turn up in German contests, and a keyword never does. With `phrases`, a keyword of several words is one word.
     """
 
-    def __init__(self, vectors: WordVectors, language: str, keywords: Iterable[str] | None = None) -> None:
+    def __init__(
+        self, vectors: WordVectors, language: str, keywords: Iterable[str] | None = None, *, phrases: bool = False
+    ) -> None:
         super().__init__(vectors, whitened(vectors))
         self.vectors: WordVectors = vectors
-        self.speller = Speller(vectors)
+        self.language, self.speller = language, Speller(vectors)
         self._half_weight_rank = _HALF_WEIGHT_RANK * min(len(vectors) / 100_000, 1)
+        self._spellings: dict[str, Spelling] = {}
         self._ignored = stop_words(language)
         self._keywords: set[str] = set()
+        self._phrases = Phrases((), self.ignores)
         if keywords is not None:
-            for keyword in keywords:
-                keys = {self.key(word) for word in words_of(keyword)}
-                self._keywords |= {key for key in keys if not self.ignores(key)} or keys
-            self._ignored = (self._ignored | filler_words(language)) - self._keywords
+            self._learn(list(keywords), phrases)
+
+    def spellings(self, words: Sequence[str]) -> list[Spelling]:
+        """For each word its key, which is what its spellings have in common, and the rank of the commonest or -1."""
+        if len(self._spellings) > _SPELLINGS_KEPT:
+            self._spellings = {}
+        known = self._spellings
+        if new := [word for word in words if word not in known]:
+            known.update(zip(new, self.speller.read(new), strict=True))
+            known.update((word, (" ".join(self.phrase(word).keys), -1)) for word in new if " " in word)
+        return list(map(known.__getitem__, words))
 
     def key(self, word: str) -> str:
-        """What the spellings of a word have in common."""
-        return folded(self.speller.unstretched(normalize("NFKC", word)))
+        return self.spellings([word])[0][0]
+
+    def phrase(self, word: str) -> Phrase:
+        """The phrase that a word with spaces stands for."""
+        phrase = self._phrases.find([key for key, _ in self.speller.read(word.split())])
+        assert phrase is not None
+        return phrase
 
     def ignores(self, key: str) -> bool:
         return key in self._ignored or (len(key) == 1 and key.isascii() and key not in self._keywords)
 
     def is_keyword(self, key: str) -> bool:
         return key in self._keywords
-
-    def cleaned(self, strings: Sequence[str]) -> Sequence[str]:
-        # Searching the whole batch once is far quicker than substituting in each string.
-        batch = " ".join(strings)
-        if _INVISIBLE.search(batch):
-            strings = [_INVISIBLE.sub("", string) for string in strings]
-            batch = " ".join(strings)
-        if "://" in batch or "www." in batch or "@" in batch:
-            strings = [_ADDRESS.sub(" ", s) if "://" in s or "www." in s or "@" in s else s for s in strings]
-        return strings
 
     def look_up(self, word: str) -> Entries:
         _, rows, weights = self.look_up_all([word])
@@ -66,20 +83,81 @@ class InformalLexicon(Lexicon):
         counts: list[int] = []
         ranks: list[int] = []
         weights: list[float] = []
-        for word, (key, rank) in zip(words, self.speller.read(words), strict=True):
+        for word, (key, rank) in zip(words, self.spellings(words), strict=True):
             if self.ignores(key):
                 parts, own = [max(rank, 0)], [0.0]
             elif rank >= 0:
-                parts, own = [rank], [1.0 if key in self._keywords else self._weight(rank)]
-            else:
-                guessed = self.speller.guess(self.speller.unstretched(normalize("NFKC", word)))
-                parts = [rank for rank in guessed if not self.ignores(folded(self.vectors.word(rank)))]
+                parts, own = [rank], [self._weight(rank)]
+            elif (parts := self._parts(word)) or not emojis.is_emoji(word):
                 own = [self._weight(rank) / len(parts) for rank in parts]
+            else:  # A symbol without a name is no unknown word, but nothing at all.
+                parts, own = [0], [0.0]
             counts.append(len(parts))
             ranks += parts
             weights += own
         return np.array(counts, np.int64), self.vectors.rows[np.array(ranks, np.int64)], np.array(weights, np.float32)
 
+    def _parts(self, word: str) -> list[int]:
+        """The ranks of the words that stand in for one that the vectors lack."""
+        if " " in word:
+            names: Sequence[str] = self.phrase(word).parts
+        elif emojis.is_emoji(word):
+            names = words_of(emojis.name_of(word, self.language))
+        else:
+            word = self.speller.unstretched(normalize("NFKC", word))
+            rank = self.speller.standard_german(word) if self.language == "de" else -1
+            ranks = [rank] if rank >= 0 else self.speller.guess(word)
+            return [rank for rank in ranks if not self.ignores(folded(self.vectors.word(rank)))]
+        spellings = zip(names, self.spellings(names), strict=True)
+        wanted = [(name, rank) for name, (key, rank) in spellings if not self.ignores(key)]
+        return [part for name, rank in wanted for part in ([rank] if rank >= 0 else self._parts(name))]
+
     def _weight(self, rank: int) -> float:
         """Squared, because a weight counts like repeats, and c repeats scale a vector by √c."""
         return ((rank + 1) / (rank + 1 + self._half_weight_rank)) ** 2
+
+    def _learn(self, keywords: list[str], with_phrases: bool) -> None:
+        texts, phrases = Vocabulary(emoji=True).split(_cleaned(keywords)), []
+        for number in range(len(texts)):
+            keys = [key for key, _ in self.spellings(texts.words(number))]
+            # `ins Kino` is the keyword `Kino`.
+            keys = list(dropwhile(lambda key: self.ignores(key) and not is_negator(key), keys)) or keys
+            if with_phrases and len(keys) > 1:
+                pause = texts.pauses[texts.word_offsets[number] + 1 : texts.word_offsets[number + 1]].max()
+                phrases.append(Phrase.of(keys, int(pause), self.ignores))
+                self._keywords.add(" ".join(keys))
+            else:
+                self._keywords |= {key for key in keys if not self.ignores(key)} or set(keys)
+        foreign = romance_words() | english_words() if self.language == "de" else frozenset()
+        self._ignored = (self._ignored | filler_words(self.language) | foreign) - self._keywords
+        self._phrases = Phrases(phrases, self.ignores)
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._vocabulary = Vocabulary(emoji=True)
+        self._keys: list[str] = []  # Of the vocabulary's words, kept only if there are phrases to look for.
+        self._starts = bytearray()
+
+    def _split(self, strings: Sequence[str]) -> SplitTexts:
+        texts = self._vocabulary.split(_cleaned(strings))
+        if not self._phrases:
+            return texts
+        keys = [key for key, _ in self.spellings(self._vocabulary.words[len(self._keys) :])]
+        self._keys += keys
+        self._starts.extend(map(self._phrases.may_start, keys))
+        return self._phrases.joined(texts, self._keys, np.array(self._starts, bool), self._vocabulary)
+
+
+def _cleaned(strings: Sequence[str]) -> Sequence[str]:
+    """Without entities, invisible marks and addresses. Most batches have none, which one search of all shows."""
+    batch = " ".join(strings)
+    if "&" in batch:
+        strings = [_ENTITY.sub(lambda found: html.unescape("&" + found[1]), s) if "&" in s else s for s in strings]
+        batch = " ".join(strings)
+    if _UNUSUAL.search(batch):
+        strings = [emojis.set_apart(s.translate(_WITHOUT_INVISIBLE)) if _UNUSUAL.search(s) else s for s in strings]
+    if "://" in batch or "www." in batch or "@" in batch:
+        strings = [_ADDRESS.sub(" ", s) if "://" in s or "www." in s or "@" in s else s for s in strings]
+    if any(mark in batch for mark in "'’´`"):
+        strings = [_SHORT_NOT.sub("t", s) if "'" in s or "’" in s or "´" in s or "`" in s else s for s in strings]
+    return strings

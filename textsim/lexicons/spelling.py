@@ -32,6 +32,24 @@ _COMMON = 150_000  # Only a word this common is taken as the intended one, or as
 _VERY_COMMON = 15_000  # Parts of three letters turn up in any string, so they must be this common.
 _SHORTEST_TYPO = 6  # A shorter string is one edit away from too many words.
 _LONGEST_WORD = 60
+_SOUND_SHIFTS = [
+    (re.compile(swiss), standard)
+    for swiss, standard in {
+        "ä": "e",
+        "ii": "ei",
+        "uu": "au",
+        "üü": "eu",
+        "ue": "u",
+        "üe": "ü",
+        "^ch": "k",
+        "sch(?=[tp])": "s",
+        "^g(?=[^aeiouäöülr])": "ge",
+        "ig$": "ung",
+        "(?<=e[lr])e$": "n",
+        "(?<=e)$": "n",
+    }.items()
+]
+_MOST_FORMS = 16
 _LINKS, _NEWLINE = tuple(b"sn"), ord("\n")
 
 
@@ -68,6 +86,14 @@ class Speller:
         forms = [_STRETCHED.sub(r"\1\1", lower), _STRETCHED.sub(r"\1", lower)]
         known = [(rank, form) for form in [lower, *forms] if len(form) > 1 and (rank := self.rank(form)) >= 0]
         return min(known)[1] if known else forms[0]
+
+    def standard_german(self, word: str) -> int:
+        """The rank of the commonest word that a Swiss spelling may stand for, or -1: `chlättere` gives `klettern`."""
+        forms = [word.lower()]
+        for swiss, standard in _SOUND_SHIFTS if len(word) <= _LONGEST_WORD else ():
+            if swiss.search(forms[0]):
+                forms += [swiss.sub(standard, form) for form in forms[:_MOST_FORMS]]
+        return min((rank for form in forms[1:] if 0 <= (rank := self.rank(form)) < _COMMON), default=-1)
 
     def guess(self, word: str) -> list[int]:
         """For a word that the model lacks: the rank of a word one edit away, else the ranks of its parts, else none."""

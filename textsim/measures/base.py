@@ -40,11 +40,15 @@ class Measure(ABC, Generic[Prepared]):
 
     def prepare_keywords(self, lexicon: Lexicon, keyword_lists: Iterable[Sequence[str]]) -> Prepared:
         """Each list as one text, to pass as `b`."""
-        return self.read(lexicon, [" ".join(keywords) for keywords in keyword_lists])
+        return self.read(lexicon, ["\n".join(keywords) for keywords in keyword_lists])
 
     def count(self, batches: Iterable[Texts]) -> State:
         """What the measure learns from a collection, in one pass and whatever the order."""
         return {}
+
+    def only(self, state: State, keys: Indices) -> State:
+        """What `count` returned, as if it had not seen the words that are not among `keys`."""
+        return state
 
     def fitted(self, state: State) -> Self:
         """A measure that uses what `count` returned."""

@@ -28,6 +28,12 @@ class WeighsByIdf(Measure[Prepared]):
             return {}
         return {"idf_keys": keys, "idf_frequencies": frequencies, "idf_documents": np.array(documents)}
 
+    def only(self, state: State, keys: Indices) -> State:
+        if not state:
+            return state
+        kept = np.isin(state["idf_keys"], keys)
+        return state | {name: state[name][kept] for name in ("idf_keys", "idf_frequencies")}
+
     def fitted(self, state: State) -> Self:
         if "idf_keys" not in state:
             return self

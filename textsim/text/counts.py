@@ -50,8 +50,7 @@ def word_keys(texts: SplitTexts) -> tuple[Indices, Indices]:
 
 def count_words(texts: SplitTexts) -> Bags:
     keys, places = word_keys(texts)
-    owners = np.repeat(np.arange(len(texts)), np.diff(texts.word_offsets))
-    cells, counts = np.unique(owners * len(keys) + places, return_counts=True)
+    cells, counts = np.unique(texts.word_owners() * len(keys) + places, return_counts=True)
     owners, columns = np.divmod(cells, max(len(keys), 1))
     return Bags(keys, columns, counts.astype(np.float64), offsets_of(np.bincount(owners, minlength=len(texts))))
 
@@ -81,3 +80,25 @@ def document_frequencies(batches: Iterable[SplitTexts]) -> tuple[Indices, Indice
 def inverse_frequency(documents: int, frequencies: Indices) -> Doubles:
     """log₁₀(N / df)"""
     return np.log10(documents / frequencies)
+
+
+class CommonWords:
+    """Finds the words that at least `minimum` writers used, in one pass and without keeping who wrote what.
+
+    Each writer sets one of 64 bits of a word. Two writers may set the same, so the count errs on the low side.
+    """
+
+    def __init__(self, minimum: int) -> None:
+        self._minimum = minimum
+        self._writers: dict[int, int] = {}
+
+    def add(self, texts: SplitTexts, writers: Indices) -> None:
+        """`writers` has a hash of each text's writer."""
+        keys, places = word_keys(texts)
+        bits = np.zeros(len(keys), np.uint64)
+        np.bitwise_or.at(bits, places, np.uint64(1) << (writers % 64).astype(np.uint64)[texts.word_owners()])
+        for key, own in zip(keys.tolist(), bits.tolist(), strict=True):
+            self._writers[key] = self._writers.get(key, 0) | own
+
+    def keys(self) -> Indices:
+        return np.array([key for key, bits in self._writers.items() if bits.bit_count() >= self._minimum], np.int64)

@@ -20,15 +20,27 @@ _FILLER = {
     "de": """
         ahnig ahnung angabe antwort bitte brauche cool coole dank danke dankeschön egal einfach freue freuen gewinn
         gewinne gewinnen gewinner gewinnerin gewinnspiel gruss grüsse gwinne gwünne günne hallo hauptsache hoffe
-        hoffentlich hoi idee irgendwas irgendwo irgendwohin ka kei keis kommentar kp lg luege mega merci mfg mitmachen
-        möcht möchte nix ok okay plan preis sali schauen super teilnahme teilnehmen test toll unbedingt verlosen
-        verlosung vielen vielleicht weis weiss wettbewerb wäre
+        hoffentlich hoi idee irgendwas irgendwo irgendwohin ka kei keis kommentar kp lg lieber luege mega merci mfg
+        mitmachen möcht möchte nix ok okay plan preis sali schauen super teilnahme teilnehmen test toll unbedingt
+        verlosen verlosung vielen vielleicht weis weiss wettbewerb wäre
     """,
     "en": "answer comment contest dunno giveaway hello idea know please prize test thank thanks whatever win winner",
     "fr": "aimerais bonjour concours gagner idée importe merci plaît sais salut test veux",
     "it": "boh ciao concorso favore grazie idea premio test vincere voglio vorrei",
 }
 _CHAT = "asdf bla blabla haha hahaha hehe hey hi hm hmm idk lol omg xd"
+_MISSING = "na nan none null"  # How exports write that there is no answer.
+_CONTRACTIONS = "arent cant couldnt didnt doesnt dont isnt wasnt wont wouldnt"
+_ENGLISH = """
+    about after all and are at be because been but by can could do does for from get go going had has have he her his
+    how if into is it its just ll me my not of on or our re really she some than that the their them then there they
+    this to too us ve very want was we were what when where which who with would you your
+"""
+# These are on the French or Italian list, but mean something in German answers.
+_ALSO_GERMAN = """
+    all amp aura ben ca car ciao circa come dessous duo eu fine force fusse gran haut idee mai merci mia mio oh on or
+    otto parole per plus point pur quasi quelle sara sei solo tal tante test ton tue uno vers versus via vs
+"""
 
 
 @cache
@@ -44,4 +56,16 @@ def stop_words(language: str) -> frozenset[str]:
 
 @cache
 def filler_words(language: str) -> frozenset[str]:
-    return frozenset(map(folded, f"{_FILLER.get(language, '')} {_CHAT}".split()))
+    return frozenset(map(folded, f"{_FILLER.get(language, '')} {_CHAT} {_MISSING} {_CONTRACTIONS}".split()))
+
+
+@cache
+def romance_words() -> frozenset[str]:
+    """French and Italian function words and filler, as Swiss contests get them among German answers."""
+    words = stop_words("fr") | stop_words("it") | {*map(folded, f"{_FILLER['fr']} {_FILLER['it']}".split())}
+    return words - set(_ALSO_GERMAN.split()) - english_words()
+
+
+def english_words() -> frozenset[str]:
+    """The commonest English function words."""
+    return frozenset(f"{_ENGLISH} {_CONTRACTIONS}".split())

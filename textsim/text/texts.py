@@ -36,6 +36,7 @@ class Texts(SplitTexts):
             vocabulary=[""],
             word_ids=np.zeros_like(rows),
             word_offsets=offsets,
+            pauses=np.zeros(len(rows), np.uint8),
             vectors=read_only(vectors),
             rows=rows,
             weights=weights,
@@ -54,10 +55,12 @@ class Texts(SplitTexts):
     def select(self, texts: Indices) -> Self:
         word_counts, counts = np.diff(self.word_offsets)[texts], np.diff(self.offsets)[texts]
         entries, word_offsets = ranges(self.offsets[texts], counts), offsets_of(word_counts)
+        words = ranges(self.word_offsets[texts], word_counts)
         return replace(
             self,
             strings=[self.strings[text] for text in texts.tolist()],
-            word_ids=self.word_ids[ranges(self.word_offsets[texts], word_counts)],
+            word_ids=self.word_ids[words],
+            pauses=self.pauses[words],
             word_offsets=word_offsets,
             rows=self.rows[entries],
             weights=self.weights[entries],

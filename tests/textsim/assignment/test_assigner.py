@@ -27,13 +27,14 @@ def test_an_answer_without_a_usable_word_is_unscorable_and_has_no_nan(assigner):
     assert assigner.assign([]) == []
 
 
-def test_emoji_and_punctuation_change_nothing(assigner):
-    plain, decorated = assigner.assign(["Party", "Party!👍🏿"])
+def test_symbols_and_punctuation_change_nothing(assigner):
+    plain, decorated = assigner.assign(["Party", "Party!★"])
     assert (decorated.scores, decorated.evidence, decorated.milieu) == (plain.scores, ["Party"], "hedonists")
-    assert decorated.status == "provisional"
+    assert decorated.status == ("provisional" if assigner.threshold is None else "assigned")
 
 
 def test_the_lowest_tenth_of_the_scorable_answers_gets_the_fallback(assigner):
+    assigner = Assigner(assigner.segmentation.model_copy(update={"quantile": 0.1}))
     found = assigner.assign([*varied(100), *[""] * 50])[:100]
     threshold = np.float32(np.quantile([row.score for row in found], 0.1))
     assert {row.threshold for row in found} == {threshold}

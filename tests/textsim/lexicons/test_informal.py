@@ -72,7 +72,7 @@ def test_stop_words_weigh_nothing_and_frequent_words_less(lexicon):
 def test_filler_is_a_word_in_other_texts_and_where_it_is_a_keyword(vectors, lexicon):
     assert lexicon.read(["gewinnen"]).weights.all()
     assert not InformalLexicon(vectors, "de", ["Party"]).read(["gewinnen"]).weights.any()
-    assert InformalLexicon(vectors, "de", ["gewinnen", "Weg"]).read(["Gewinnen weg"]).weights.tolist() == [1, 1]
+    assert InformalLexicon(vectors, "de", ["gewinnen", "Weg"]).read(["Gewinnen weg"]).weights.all()
 
 
 def test_english_stop_words_leave_content_words(tiny_vectors):

@@ -1,20 +1,25 @@
-"""Words that come from the contest and not from the member: its question's, and those that most answers share."""
+"""Words that count less than their rarity says.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+Some come from the contest and not from the member: the question's words, and those that most answers share. Others
+name what the member rejects, and count for nothing.
+"""
+
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
 
+from textsim.assignment.sampling import MIN_MEMBERS, Sample
 from textsim.assignment.scores import batches
-from textsim.kernels.arrays import Floats, Indices
+from textsim.kernels.arrays import Floats, Indices, distinct, indices
 from textsim.kernels.rowcache import RowCache
 from textsim.lexicons.informal import InformalLexicon
+from textsim.text import negation
 from textsim.text.texts import Texts
+from textsim.text.words import stem
 
-Shared = Mapping[str, Mapping[str, float]]  # For each contest, the factor on each stem's weight.
+Shared = Mapping[str, Sequence[tuple[int, float]]]  # For each contest, the codes of stems with their factors.
 
 # The factor on a word of the question. It is not 0, so that `Party` still answers "Party oder Museum?".
 # A word counts by the root of its weight, so this is a fiftieth.
@@ -23,77 +28,95 @@ FLOOR = 0.0004
 # half the answers may just mean that its milieu holds half of the contest.
 _ORDINARY_SHARES, _KEYWORD_SHARES = (0.3, 0.6), (0.65, 0.9)
 _MIN_ANSWERS = 10
-_STEM_LETTERS = 4
 _CODE_BITS = 30
-
-
-def stem(key: str) -> str:
-    """Enough to join `Schuh`, `Schuhe` and `Schuhen`, or `Sneaker` and `Sneakers`."""
-    return key[:_STEM_LETTERS] + key[_STEM_LETTERS:].rstrip("emnrs")
+KEY, _STEM, _ROLE, _IS_KEYWORD = range(4)  # The columns of `Discounts.codes`.
+_IS_TRIGGER = np.isin(np.arange(128), list(negation.TRIGGERS.encode()))
 
 
 class Discounts:
-    def __init__(self, lexicon: InformalLexicon, shared: Shared) -> None:
-        self._lexicon, self._shared = lexicon, shared
-        self._codes = RowCache(1, np.int64, megabytes=2)
-        self._table = lru_cache(maxsize=4096)(self._make_table)
+    def __init__(self, lexicon: InformalLexicon, *, negating: bool) -> None:
+        self._lexicon, self._negating = lexicon, negating
+        self._codes = RowCache(4, np.int32, megabytes=4)
+        self._asked = lru_cache(maxsize=4096)(self._stems_of)
 
-    def factors(self, texts: Texts, contests: Sequence[str], questions: Mapping[str, str]) -> Floats:
-        """For each word of `texts`, the factor on its weight."""
+    def codes(self, texts: Texts) -> np.ndarray:
+        """For each word: hashes of its key and of its stem, its role in negation, and whether it is a keyword."""
+        table, rows = self._codes.get(texts.vocabulary, texts.word_ids, lambda ids: self._coded(texts, ids))
+        return np.asarray(table.take(rows, axis=0))
+
+    def factors(
+        self, texts: Texts, codes: np.ndarray, contests: Sequence[str], questions: Mapping[str, str], shared: Shared
+    ) -> Floats:
+        """For each word, the factor on its weight."""
         numbers = {contest: number for number, contest in enumerate(dict.fromkeys(contests))}
-        tables = [self._table(contest, questions.get(contest) or "") for contest in numbers]
-        if not any(len(codes) for codes, _ in tables):
-            return np.ones(len(texts.word_ids), np.float32)
-        listed = np.concatenate([number << _CODE_BITS | codes for number, (codes, _) in enumerate(tables)])
-        factors = np.concatenate([factors for _, factors in tables])
+        listed = {
+            number << _CODE_BITS | code: factor
+            for contest, number in numbers.items()
+            for code, factor in (*shared.get(contest, ()), *self._asked(questions.get(contest) or ""))
+        }
+        factors = np.ones(len(codes), np.float32)
+        if listed:
+            keys, values = (np.array(column) for column in zip(*sorted(listed.items()), strict=True))
+            wanted = indices([numbers[contest] for contest in contests])[texts.word_owners()] << _CODE_BITS
+            wanted |= codes[:, _STEM]
+            found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+            factors = np.where(keys[found] == wanted, values[found], 1).astype(np.float32)
+        if self._negating:
+            factors[_rejected(texts, codes[:, _ROLE].astype(np.uint8))] = 0
+        return factors
 
-        def compute(ids: Indices) -> Indices:
-            spellings = self._lexicon.speller.read([texts.vocabulary[word_id] for word_id in ids.tolist()])
-            return np.array([code(stem(key)) for key, _ in spellings], np.int64)[:, None]
+    def shared_words(self, sample: Sample) -> Shared:
+        """The sample's texts are distinct, so a hundred members who answer `Party` have not copied a question."""
+        contests = np.array(sample.contests, object)
+        groups = np.split(np.arange(len(sample)), np.flatnonzero(contests[1:] != contests[:-1]) + 1)
+        found = {
+            sample.contests[own[0]]: self._shared_in(sample.select(own)) for own in groups if len(own) >= _MIN_ANSWERS
+        }
+        return {contest: factors for contest, factors in found.items() if factors}
 
-        table, places = self._codes.get(texts.vocabulary, texts.word_ids, compute)
-        owners = np.repeat(np.fromiter(map(numbers.__getitem__, contests), np.int64), np.diff(texts.word_offsets))
-        wanted = owners << _CODE_BITS | table[places, 0]
-        found = np.minimum(np.searchsorted(listed, wanted), len(listed) - 1)
-        return np.where(listed[found] == wanted, factors[found], np.float32(1))
+    def _shared_in(self, answers: Sample) -> list[tuple[int, float]]:
+        parts, first = [], 0
+        for texts in map(self._lexicon.read, batches(answers.texts)):
+            counts = ~texts.known() | (np.bincount(texts.sources, texts.weights, len(texts.word_ids)) > 0)
+            parts.append(np.column_stack([self.codes(texts), first + texts.word_owners()])[counts])
+            first += len(texts)
+        words = np.concatenate(parts)
+        stems, owners = words[:, _STEM], words[:, -1]
+        codes, counts = np.unique(distinct(stems << 32 | owners) >> 32, return_counts=True)
+        shares = counts / len(answers)
+        shares -= np.sqrt(shares * (1 - shares) / len(answers))  # In a small contest, a high share may be chance.
+        common, factors = shares > _ORDINARY_SHARES[0], []
+        for code, share in zip(codes[common].tolist(), shares[common].tolist(), strict=True):
+            own = stems == code
+            low, high = _KEYWORD_SHARES if words[own, _IS_KEYWORD].any() else _ORDINARY_SHARES
+            if share > low and len(distinct(answers.members[owners[own]])) >= MIN_MEMBERS:
+                factors.append((code, max(FLOOR, max(0.0, (high - share) / (high - low)) ** 2)))
+        return factors
 
-    def _make_table(self, contest: str, question: str) -> tuple[Indices, Floats]:
-        asked = {stem(self._lexicon.key(word)): FLOOR for word in self._lexicon.split([question])[0]}
-        pairs = sorted((code(key), factor) for key, factor in {**self._shared.get(contest, {}), **asked}.items())
-        return np.array([pair[0] for pair in pairs], np.int64), np.array([pair[1] for pair in pairs], np.float32)
+    def _coded(self, texts: Texts, ids: Indices) -> np.ndarray:
+        lexicon, rows = self._lexicon, []
+        for key, _ in lexicon.spellings([texts.vocabulary[word_id] for word_id in ids.tolist()]):
+            is_keyword, role = lexicon.is_keyword(key), negation.role_of(key)
+            if role is None or (is_keyword and role in negation.NEGATORS):
+                role = negation.FUNCTION_WORD if lexicon.ignores(key) else negation.CONTENT
+            rows.append((_code(key), _code(stem(key)), ord(role), is_keyword))
+        return np.array(rows, np.int32)
+
+    def _stems_of(self, question: str) -> list[tuple[int, float]]:
+        return [(code, FLOOR) for code in self.codes(self._lexicon.read([question]))[:, _STEM].tolist()]
 
 
-def code(key: str) -> int:
+def _code(key: str) -> int:
     return crc32(key.encode()) >> (32 - _CODE_BITS)
 
 
-def shared_words(lexicon: InformalLexicon, answers: Iterable[tuple[str, str]]) -> Shared:
-    """From distinct `(contest, text)` pairs: a hundred members who answer `Party` have not copied a question."""
-    by_contest: defaultdict[str, list[str]] = defaultdict(list)
-    for contest, text in answers:
-        by_contest[contest].append(text)
-    found = {name: _shared_in(lexicon, texts) for name, texts in by_contest.items() if len(texts) >= _MIN_ANSWERS}
-    return {contest: factors for contest, factors in found.items() if factors}
-
-
-def _shared_in(lexicon: InformalLexicon, texts: Sequence[str]) -> dict[str, float]:
-    stems: dict[str, str] = {}
-    keywords: set[str] = set()
-    counts: Counter[str] = Counter()
-    for batch in batches(texts):
-        words, offsets = lexicon.split(batch)
-        new = list(set(words).difference(stems))
-        for word, (key, _) in zip(new, lexicon.speller.read(new), strict=True):
-            stems[word] = "" if lexicon.ignores(key) else stem(key)
-            if lexicon.is_keyword(key):
-                keywords.add(stems[word])
-        for start, end in pairwise(offsets.tolist()):
-            counts.update(set(map(stems.__getitem__, words[start:end])))
-    factors = {}
-    for key, count in counts.items():
-        share = count / len(texts)
-        share -= (share * (1 - share) / len(texts)) ** 0.5  # In a small contest, a high share may be chance.
-        low, high = _KEYWORD_SHARES if key in keywords else _ORDINARY_SHARES
-        if key and share > low:
-            factors[key] = max(FLOOR, max(0.0, (high - share) / (high - low)) ** 2)
-    return factors
+def _rejected(texts: Texts, roles: np.ndarray) -> np.ndarray:
+    rejected = bytearray(len(roles))
+    suspects = distinct(np.searchsorted(texts.word_offsets, np.flatnonzero(_IS_TRIGGER[roles]), "right"))
+    shapes, pauses = roles.tobytes().decode(), texts.pauses.tobytes()
+    for first, end in zip(
+        texts.word_offsets[suspects - 1].tolist(), texts.word_offsets[suspects].tolist(), strict=True
+    ):
+        for start, stop in negation.rejected_spans(shapes[first:end], pauses[first:end]):
+            rejected[first + start : first + stop] = b"\1" * (stop - start)
+    return np.frombuffer(rejected, bool)

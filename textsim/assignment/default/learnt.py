@@ -1,62 +1,47 @@
 """What fitting the default preset leaves behind, and its form as plain arrays."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
 
 from textsim.assignment.default.discounts import Shared
-from textsim.assignment.default.features import Words
 from textsim.kernels.arrays import Floats, State
-from textsim.kernels.products import dot_products
-
-_PARTS = ("vectors", "ngrams", "embeddings")
 
 
-@dataclass(frozen=True, eq=False)
-class Linear:
-    """Coefficients, with a column for each milieu. N-grams are known only by their hashes."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Model:
+    """What was learnt about each milieu, in a column each, and in a last column about whether any fits.
 
-    vectors: Floats
-    ngrams: Floats
-    embeddings: Floats
+    It holds no word. N-grams are known only by their hashes.
+    """
 
-    def terms(self, words: Words) -> Floats:
-        return np.asarray(dot_products(words.vectors, self.vectors.T) + words.ngrams @ self.ngrams)
+    gains: Floats  # A word's term from the keywords becomes gain · (term − bias).
+    biases: Floats
+    vectors: Floats  # The coefficients of a word's vector,
+    ngrams: Floats  # of its n-grams,
+    embeddings: Floats  # and of an answer's vector from the sentence encoder.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Learnt:
     shared: Shared = field(default_factory=dict)
-    taught: Linear | None = None  # From examples.
-    adapted: Linear | None = None  # From the answers of `contests`.
-    contests: frozenset[str] = frozenset()
-
-    @property
-    def models(self) -> tuple[Linear | None, Linear | None]:
-        return self.taught, self.adapted
+    model: Model | None = None
+    contests: list[str] = field(default_factory=list)
+    # How clearly the keywords tell the milieus apart, in each contest and last in all. Empty without self-training.
+    clarities: list[float] = field(default_factory=list)
+    calibration: tuple[float, float] = (1.0, 0.0)  # The slope and shift of the confidence's log-odds, from examples.
 
     def to_state(self) -> State:
         """Empty if nothing was learnt."""
-        state: State = {
-            f"{name}.{part}": getattr(model, part).astype(np.float16)
-            for name, model in (("taught", self.taught), ("adapted", self.adapted))
-            for part in _PARTS
-            if model
-        }
-        if state or self.shared:
-            facts = json.dumps({"shared": self.shared, "contests": sorted(self.contests)}, sort_keys=True)
-            state["facts"] = np.frombuffer(facts.encode(), np.uint8)
-        return state
+        if not self.model and not self.shared:
+            return {}
+        facts = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "model"}
+        state: State = {name: part.astype(np.float16) for name, part in vars(self.model).items()} if self.model else {}
+        return state | {"facts": np.frombuffer(json.dumps(facts, sort_keys=True).encode(), np.uint8)}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        facts = json.loads(state["facts"].tobytes())
-        taught, adapted = (
-            Linear(*(state[f"{name}.{part}"].astype(np.float32) for part in _PARTS))
-            if f"{name}.vectors" in state
-            else None
-            for name in ("taught", "adapted")
-        )
-        return cls(shared=facts["shared"], taught=taught, adapted=adapted, contests=frozenset(facts["contests"]))
+        arrays = {name: part.astype(np.float32) for name, part in state.items() if name != "facts"}
+        return cls(model=Model(**arrays) if arrays else None, **json.loads(state["facts"].tobytes()))

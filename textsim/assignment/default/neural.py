@@ -1,24 +1,32 @@
-"""A sentence encoder as one more signal of the default preset."""
+"""A sentence encoder as one more signal of the default preset, for the answers that the words leave in doubt."""
 
-import re
 from collections.abc import Sequence
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
-from textsim.kernels.arrays import Floats, unit_rows
+from textsim.kernels.arrays import Flags, Floats, unit_rows
 from textsim.kernels.products import dot_products
-from textsim.text.stopwords import filler_words, stop_words
 from textsim.text.texts import Texts
-from textsim.text.words import words_of
 from textsim.vectors.encoder import SentenceEncoder
 
-_WEIGHT = 0.35
+_WEIGHT, _WEIGHT_ALONE = 0.35, 1.0  # Beside German words, and where those say little.
+_CLEAR_LEAD = 0.1  # With this lead from the words alone, the encoder would hardly ever change the milieu.
+_CHANCE_COSINE = 0.1
 _DISCOUNTED = 0.25  # A word whose weight has a smaller factor is taken out of the text.
 _TELLING_COSINE = 0.5
 _LETTERS_A_TOKEN = 2.5
-_LANGUAGES = ("de", "fr", "it", "en")
 _REMEMBERED = 20_000  # Vectors are kept, because fitting and scoring encode the same answers.
+
+
+class Encoded(NamedTuple):
+    """A row for each answer, of zeros where it was not encoded."""
+
+    embeddings: Floats
+    understood: Flags
+    preferences: Floats
+    closeness: Floats
 
 
 class NeuralSignal:
@@ -26,39 +34,32 @@ class NeuralSignal:
         self._encoder = encoder
         self._remembered: dict[int, Floats] = {}
         self._lock = Lock()
-        self._empty_words = frozenset[str]().union(*map(stop_words, _LANGUAGES), *map(filler_words, _LANGUAGES))
         means = np.array([encoder.encode(keywords).mean(axis=0) for keywords in keyword_lists])
         # What all milieus have in common, such as being single nouns, says nothing about any of them.
-        self._centre = means.sum(axis=0) / (len(means) + 1)
-        self._milieus = unit_rows(means - self._centre)
+        self._milieus = unit_rows(means - means.sum(axis=0) / (len(means) + 1))
 
-    def embed(self, texts: Texts, factors: Floats) -> Floats:
-        """A unit vector for each text, read without its discounted words."""
-        strings = list(texts.strings)
-        for place in np.flatnonzero(factors < _DISCOUNTED).tolist():
-            text, word = (
-                np.searchsorted(texts.word_offsets, place, "right") - 1,
-                texts.vocabulary[texts.word_ids[place]],
-            )
-            strings[text] = re.sub(rf"\b{word}\b ?", "", strings[text])
-        return self._encode(
-            [short if words_of(short) else whole for short, whole in zip(strings, texts.strings, strict=True)]
-        )
+    def read(
+        self, texts: Texts, factors: Floats, has_content: Flags, not_german: Flags, preferences: Floats
+    ) -> Encoded:
+        """Encode the answers that are not German, and those whose `preferences` from the words have no clear lead."""
+        ranked = np.sort(preferences, axis=1)
+        in_doubt = ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])] < _CLEAR_LEAD
+        needed = np.flatnonzero(has_content & (not_german | in_doubt))
+        embeddings = np.zeros((len(texts), self._milieus.shape[1]), np.float32)
+        embeddings[needed] = self._encode([_counting_part(texts, text, factors) for text in needed.tolist()])
+        cosines = dot_products(embeddings, self._milieus)
 
-    def scores(self, embeddings: Floats) -> Floats:
-        return np.float32(_WEIGHT) * dot_products(embeddings, self._milieus)
+        alone = embeddings.any(axis=1) & not_german
+        understood = cosines.max(axis=1) >= _TELLING_COSINE
+        for text in np.flatnonzero(alone & ~understood).tolist():
+            understood[text] = self._knows(" ".join(texts.words(text)))
+        weights = np.where(not_german, np.float32(_WEIGHT_ALONE), np.float32(_WEIGHT))[:, None]
+        closeness = np.where(alone[:, None], cosines - np.float32(_CHANCE_COSINE), np.float32(-np.inf))
+        return Encoded(embeddings, understood, weights * cosines, closeness)
 
-    def is_empty(self, key: str) -> bool:
-        """A stop word or filler in any of the languages, which to the word vectors may be a rare and telling word."""
-        return key in self._empty_words
-
-    def knows(self, word: str) -> bool:
-        """The encoder reads a word of any language in long pieces, and junk letter by letter."""
-        return len(word) >= _LETTERS_A_TOKEN * len(self._encoder.model.tokenizer.tokenize(word))
-
-    def understands(self, embeddings: Floats) -> np.ndarray:
-        """Whether a text is near enough to a milieu to be scored, even if the word vectors know none of its words."""
-        return np.asarray(dot_products(embeddings, self._milieus).max(axis=1) >= _TELLING_COSINE)
+    def _knows(self, words: str) -> bool:
+        """The encoder reads the words of any language in long pieces, and junk letter by letter."""
+        return len(words) >= _LETTERS_A_TOKEN * self._encoder.count_tokens([words])[0]
 
     def _encode(self, strings: Sequence[str]) -> Floats:
         with self._lock:
@@ -67,4 +68,12 @@ class NeuralSignal:
             if new := [string for string in strings if hash(string) not in self._remembered]:
                 self._remembered.update(zip(map(hash, new), self._encoder.encode(new), strict=True))
             rows = [self._remembered[hash(string)] for string in strings]
-        return np.array(rows, np.float32).reshape(len(strings), len(self._centre))
+        return np.array(rows, np.float32).reshape(len(strings), self._milieus.shape[1])
+
+
+def _counting_part(texts: Texts, text: int, factors: Floats) -> str:
+    """The text without its discounted and rejected words, unless it has no others."""
+    counts = factors[texts.word_offsets[text] : texts.word_offsets[text + 1]] >= _DISCOUNTED
+    if counts.all() or not counts.any():
+        return texts.strings[text]
+    return " ".join(word for word, kept in zip(texts.words(text), counts, strict=True) if kept)

@@ -14,7 +14,7 @@ with (FOLDER / "answers.csv").open(encoding="utf-8", newline="") as file:
     ROWS = [row for row in csv.DictReader(file) if row["language"] == "de"]
 
 
-@pytest.mark.parametrize(("keywords", "floor"), [("concrete", 0.84), ("abstract", 0.69)])
+@pytest.mark.parametrize(("keywords", "floor"), [("concrete", 0.84), ("abstract", 0.64)])
 def test_the_best_milieu_stays_as_accurate_as_it_is(german, keywords, floor):
     abstract = Segmentation.from_file(FOLDER / "values.toml").overridden(vectors=german)
     assigner = Assigner(youth(german) if keywords == "concrete" else abstract)

@@ -1,3 +1,4 @@
+import io
 import random
 
 import numpy as np
@@ -6,8 +7,8 @@ from scipy.sparse import csr_array
 
 from tests.textsim.youth import TEXTS, best, youth
 from textsim.assignment.assigner import Assigner
-from textsim.assignment.default.adaptation import sample_of
 from textsim.assignment.default.ridge import Design
+from textsim.text.ngrams import ngram_rows
 
 ANSWERS = [("", text) for text in TEXTS]
 SPORT = ["Snowboard", "Surfen", "Klettern", "Skateboard", "Mountainbike"]
@@ -61,11 +62,50 @@ def test_examples_of_the_fallback_lower_the_scores_of_their_like(youth_assigner,
     assert youth_assigner.fit(ANSWERS, examples).score(text).score < adapted_assigner.score(text).score - 0.02
 
 
-def test_the_sample_is_bounded_distinct_and_the_same_in_any_order():
-    rows = [(contest, f"answer {number}") for number in range(500) for contest in "ab"]
-    sample = sample_of(iter(rows * 2), 51)
-    assert len(set(sample)) == len(sample) == 51
-    assert sample == sample_of(reversed(rows), 51)
+def test_what_is_fitted_knows_no_word_that_only_a_few_members_wrote(youth_assigner):
+    def learns_it_from(members):
+        rows = [(sport, place) for sport in SPORT for place in PLACES[:4]]
+        company = [("", f"{s} und xqjyqxv in {p}", f"m{n % members}") for n, (s, p) in enumerate(rows)]
+        ngrams = np.load(io.BytesIO(youth_assigner.fit(ANSWERS + company).fitted))["ngrams"]
+        # One of its n-grams may share a hash with a common one.
+        return bool(ngrams[ngram_rows(["xqjyqxv"], len(ngrams)).indices].any(axis=1).sum() > 2)
+
+    assert [learns_it_from(members) for members in (1, 4, 5)] == [False, False, True]
+
+
+def test_held_answers_train_nothing(youth_assigner, adapted_assigner):
+    advertising = [("", f"{sport} Party in {place}: jetzt buchen") for sport in SPORT for place in PLACES[:2]]
+    found = youth_assigner.fit(ANSWERS + advertising).score(TEXTS)
+    np.testing.assert_array_equal(found.scores, adapted_assigner.score(TEXTS).scores)
+
+
+def test_junk_gains_nothing_from_being_frequent(youth_assigner):
+    things = ["Drucker", "Toner", "Formular", "Rechnung", "Kabel", "Paket", "Stecker", "Akku", "Quittung", "Ordner"]
+    junk = [f"{one} und {other} sind defekt" for one in things for other in things if one != other]
+    before, after = youth_assigner.score(junk), youth_assigner.fit(ANSWERS + [("x", text) for text in junk]).score(junk)
+    assert np.nanmean(after.score) < np.nanmean(before.score)
+    assert np.mean(after.score >= youth_assigner.threshold) < 0.05
+
+
+def test_an_answer_scores_alike_before_and_after_the_fit(youth_assigner, adapted_assigner):
+    later = TEXTS[::6]
+    before = youth_assigner.fit(answer for answer in ANSWERS if answer[1] not in later).score(later)
+    after = adapted_assigner.score(later)
+    assert abs(np.nanmean(after.score - before.score)) < 0.04
+    assert abs(np.sum(after.score >= youth_assigner.threshold) - np.sum(before.score >= youth_assigner.threshold)) <= 1
+
+
+def test_examples_that_contradict_the_keywords_lower_the_confidence(youth_assigner, adapted_assigner):
+    milieus = list(youth_assigner.segmentation.milieus)
+    right = adapted_assigner.score(TEXTS[:60]).best
+
+    def mean_confidence(labels):
+        examples = [("", text, milieus[label]) for text, label in zip(TEXTS, labels, strict=False)]
+        return np.nanmean(youth_assigner.fit(ANSWERS, examples).score(TEXTS[60:]).confidence)
+
+    at_random = np.random.default_rng(0).integers(len(milieus), size=60)
+    assert mean_confidence(at_random) + 0.15 < np.nanmean(adapted_assigner.score(TEXTS[60:]).confidence)
+    assert mean_confidence(right) > np.nanmean(adapted_assigner.score(TEXTS[60:]).confidence)
 
 
 def test_the_ridge_agrees_with_the_closed_form():
@@ -77,4 +117,4 @@ def test_the_ridge_agrees_with_the_closed_form():
     design = Design(csr_array(bags), vectors, csr_array(ngrams), embeddings)
     x = np.hstack([bags @ vectors, bags @ ngrams, embeddings])
     expected = x @ np.linalg.solve((x.T * weights) @ x + np.eye(16), (x.T * weights) @ targets)
-    np.testing.assert_allclose(design.predict(design.model(design.solve(targets, weights))), expected, atol=0.01)
+    np.testing.assert_allclose(design.predict(design.coefficients(design.solve(targets, weights))), expected, atol=0.01)

@@ -3,7 +3,8 @@ import pytest
 
 from tests.textsim.youth import TEXTS, best, youth
 from textsim.assignment.assigner import Assigner
-from textsim.assignment.default.discounts import FLOOR, shared_words
+from textsim.assignment.default.discounts import FLOOR, Discounts
+from textsim.assignment.sampling import sample_of
 
 CLEAN = [text for text in TEXTS if len(text.split()) > 3 and "Sneakers" not in text and "Schuh" not in text]
 LEAKED = [f"{text} Sneakers Schuhe" for text in CLEAN]
@@ -11,7 +12,7 @@ QUESTION = {"": "Was erlebst du mit diesem Sneaker, deinen neuen Schuhen?"}
 
 
 def moved(before, after):
-    return np.mean(before.best != after.best)
+    return np.mean((before.best != after.best)[before.best >= 0])
 
 
 @pytest.mark.parametrize("measure", [None, "centroid"])
@@ -47,4 +48,5 @@ def test_an_answer_that_only_repeats_the_question_gets_the_fallback(youth_assign
 def test_a_keyword_in_half_the_answers_is_kept_but_not_one_in_all(youth_assigner):
     half = [("half", f"{text} Snowboard" if number % 2 else text) for number, text in enumerate(CLEAN)]
     every = [("all", f"{text} Snowboard") for text in CLEAN]
-    assert shared_words(youth_assigner.lexicon, half + every) == {"all": {"snowboard": FLOOR}}
+    shared = Discounts(youth_assigner.lexicon, negating=True).shared_words(sample_of(half + every))
+    assert {contest: [factor for _, factor in found] for contest, found in shared.items()} == {"all": [FLOOR]}

@@ -53,24 +53,22 @@ def test_evidence_is_the_telling_words_as_they_were_written(assigner):
     assert set(evidence) == {"DISCO", "paaaarty"}
 
 
-def test_the_stored_spectral_norm_is_that_of_the_best_milieu(german, adapted_assigner):
-    found, plain = adapted_assigner.score(TEXTS), Assigner(youth(german, measure="spectral-norm")).score(TEXTS)
+def test_the_stored_spectral_norm_is_that_of_the_best_milieu(german):
+    # A named measure takes each word of a phrase for a keyword.
+    lists = {name: tuple(filter(str.isalpha, words)) for name, words in youth(german).milieus.items()}
+    segmentation = youth(german).model_copy(update={"milieus": lists})
+    found = Assigner(segmentation).fit(("", text) for text in TEXTS).score(TEXTS)
+    plain = Assigner(segmentation.overridden(measure="spectral-norm")).score(TEXTS)
     both = np.flatnonzero((found.best >= 0) & (plain.best >= 0))
     assert len(both) > 140
     np.testing.assert_allclose(found.spectral_norm[both], plain.scores[both, found.best[both]], rtol=1e-5)
 
 
-def test_short_answers_are_not_the_lowest_tenth(german, assigner):
-    """Answers of 2 and of 15 words, all drawn from the same common words."""
+@pytest.mark.parametrize("length", [2, 15, 300])
+def test_random_words_seldom_fit_however_many_they_are(assigner, length):
     words = assigner.lexicon.vectors.words(10_000)[500:]
-    texts = [" ".join(random.Random(seed).sample(words, 15 if seed % 2 else 2)) for seed in range(1_000)]
-
-    def short_share(scorer):
-        scores = scorer.score(texts).score
-        return np.mean(np.flatnonzero(scores < np.nanquantile(scores, 0.1)) % 2 == 0)
-
-    assert short_share(Assigner(youth(german, preset="paper"))) > 0.9
-    assert 0.25 < short_share(assigner) < 0.75
+    texts = [" ".join(random.Random(seed).sample(words, length)) for seed in range(200)]
+    assert np.mean(assigner.score(texts).score >= assigner.threshold) < 0.4
 
 
 def test_one_telling_word_outscores_a_long_answer_that_fits_nowhere(assigner):

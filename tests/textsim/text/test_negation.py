@@ -1,0 +1,44 @@
+import pytest
+
+from textsim.text.negation import CONTENT, FUNCTION_WORD, rejected_spans, role_of
+from textsim.text.stopwords import english_words, filler_words, stop_words
+from textsim.text.words import Vocabulary, folded
+
+
+def kept(text):
+    """The words without a role of their own that still count."""
+    split, empty = Vocabulary().split([text]), stop_words("de") | filler_words("de") | english_words()
+    keys = list(map(folded, split.words(0)))
+    roles = "".join(role_of(key) or (FUNCTION_WORD if key in empty else CONTENT) for key in keys)
+    gone = {place for span in rejected_spans(roles, split.pauses.tobytes()) for place in range(*span)}
+    return " ".join(word for place, word in enumerate(split.words(0)) if roles[place] == CONTENT and place not in gone)
+
+
+@pytest.mark.parametrize(
+    ("text", "counting"),
+    [
+        ("Ohne Eltern an die Party", "Party"),
+        ("Auf Party habe ich keine Lust", ""),
+        ("Disco und Clubs mag ich nicht", ""),
+        ("Ich hasse Disco, Clubs und Bars", ""),
+        ("Ich liebe Ski und hasse Party", "Ski"),
+        ("Museum ist öde ich will tanzen", "tanzen"),
+        ("Party? Nein danke. Ski!", "Ski"),
+        ("Was ich nicht mag: Party", ""),
+        ("Ich habe keine Lust, in die Disco zu gehen", ""),
+        ("Lieber Museum als Party", "Museum"),
+        ("Museum statt Party", "Museum"),
+        ("Alles andere als Party", ""),
+        ("Kunst ist todlangweilig", ""),
+        ("love techno hate jazz", "techno"),
+        ("Weiss nicht, vielleicht Ski", "Ski"),
+        ("Ich war noch nie surfen", "surfen"),
+        ("Jazz ist nicht langweilig", "Jazz"),
+        ("Ski, sonst nichts", "Ski"),
+        ("Ich kann nicht genug Techno haben", "Techno"),
+        ("Ich hasse es, wenn ich nicht skaten kann", "skaten"),
+        ("no es Bier", "Bier"),
+    ],
+)
+def test_only_what_is_not_rejected_counts(text, counting):
+    assert kept(text) == counting
