@@ -1,6 +1,6 @@
 """Accuracy, speed and size of the aligner: `python -m benchmarks.alignment DATA [--neural]`.
 
-Times are processor seconds on one core. `--neural` adds the sentence encoders, and takes about a quarter of an hour.
+Times are processor seconds on one core. `--neural` adds the sentence encoders, and takes about ten minutes.
 """
 
 import argparse
@@ -18,20 +18,19 @@ from scipy.optimize import linear_sum_assignment
 from threadpoolctl import threadpool_limits
 
 import textsim
-from benchmarks.alignment_cases import Case
+from benchmarks.alignment_cases import Case, calibration
 from benchmarks.timing import cpu_seconds, print_table, read_rows
 from textsim.alignment.aligner import TRANSLATION_ENCODER
 from textsim.evaluation.gold import score_alignment
 from textsim.lexicons.exact import Lexicon
 from textsim.measures.spectral import SpectralNorm
-from textsim.vectors.encoder import DEFAULT_ENCODER, SentenceEncoder
+from textsim.vectors.encoder import DEFAULT_ENCODER
 from textsim.vectors.models import Models
 
-GERMAN_SETS = ("news-shuffled", "john-shuffled", "news-ordered", "gospels-ordered")
+GERMAN_SETS = ("news-shuffled", "john-shuffled", "news-ordered", "gospels-ordered", "deplain-ordered", "deplain-free")
 METHODS: dict[str, dict[str, Any]] = {
     "Default": {},
     "`--preset paper`": {"preset": "paper"},
-    "`--measure spectral-norm`": {"measure": "spectral-norm"},
     "`--measure centroid`": {"measure": "centroid"},
     "`--measure ngrams`": {"measure": "ngrams"},
 }
@@ -51,12 +50,19 @@ def row(label: str, data: Path, names: tuple[str, ...], **options: Any) -> list[
     return [label, *(f"{score:.3f} ({seconds:.1f} s)" for score, seconds in results)]
 
 
+def calibrations(data: Path) -> Iterator[list[str]]:
+    for name in GERMAN_SETS:
+        case = Case.load(data, name)
+        links = textsim.align(*case.texts, lines=True, mode="unordered" if name.endswith("shuffled") else "ordered")
+        yield [name, *calibration([(link.source, link.target, link.score) for link in links], case.gold)]
+
+
 def hard_cases(data: Path) -> Iterator[tuple[str, str]]:
     gospels, shuffled = Case.load(data, "gospels-ordered"), Case.load(data, "news-shuffled")
-    unseen = gospels.of(gospels.gold[1500:])
+    unseen = gospels.of(gospels.gold[2300:])
     for label, cases, in_any_order in (
-        ("gospels after link 1,500, which no weight was fitted on", [unseen], False),
-        ("100 excerpts of it, of two to ten links", unseen.excerpts(100), False),
+        ("gospels, a tenth of the sentences broken in two", [unseen.fragmented(0.1)], False),
+        ("gospels, 100 excerpts of two to ten links", unseen.excerpts(100), False),
         ("gospels, the source without its first 1,000 links", [gospels.without(range(1000), ())], False),
         ("gospels, each side without another 400", [gospels.without(range(2000, 2400), range(2400, 2800))], False),
         (
@@ -76,7 +82,9 @@ def hard_cases(data: Path) -> Iterator[tuple[str, str]]:
 
 def against_minilm(data: Path) -> Iterator[tuple[str, ...]]:
     """The peer's model is loaded before its clock starts; ours is not."""
-    model = SentenceEncoder(DEFAULT_ENCODER).model
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(DEFAULT_ENCODER)
     for name in GERMAN_SETS[:3]:
         case, shuffled = Case.load(data, name), name.endswith("shuffled")
         start = time.process_time()
@@ -160,6 +168,7 @@ def main() -> None:
 
     rows = (row(label, data, GERMAN_SETS, **options) for label, options in METHODS.items())
     print_table("Share of links found (shuffled) or strict F1 (ordered)", ["", *GERMAN_SETS], rows)
+    print_table("Scores", ["", "Mean score", "Share right", "Calibration error"], calibrations(data))
     print_table("Harder cases", ["", "F1"], hard_cases(data))
     print_table("All spectral scores of 200 × 200 sentences", ["NumPy's SVD", "Ours", "Ratio"], [spectral_scores(data)])
     print_table("Size", ["Sentences a side", "Mode", "Score", "Time", "Peak memory, less mapped files"], sizes(data))

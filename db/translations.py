@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from db.connection import recordset
 from db.errors import RefusedError
-from db.models import Job, JobKind, JobState, Link, Translation
+from db.models import Job, JobKind, JobState, Link, Reject, Translation
 
 _LINKS_AT_ONCE = 5000
 
@@ -32,6 +32,7 @@ class NewLink(TypedDict):
     source_text: str
     target_text: str
     score: float | None
+    doubtful: bool
 
 
 def store_translation(connection: Connection, incoming: IncomingTranslation) -> None:
@@ -69,12 +70,17 @@ def has_arrived(connection: Connection, job_id: str, position: int) -> bool:
     return bool(connection.scalar(select(arrived)))
 
 
+def refusal_of(connection: Connection, stream: str, message_id: str) -> str | None:
+    return connection.scalar(select(Reject.cause).where(Reject.stream == stream, Reject.message_id == message_id))
+
+
 def store_links(connection: Connection, job_id: str, links: Sequence[NewLink]) -> None:
     statement = text("""
-        INSERT INTO store.links (position, source_numbers, target_numbers, source_text, target_text, score, job_id)
+        INSERT INTO store.links (
+            position, source_numbers, target_numbers, source_text, target_text, score, doubtful, job_id)
         SELECT *, :job_id FROM json_to_recordset(:rows) AS incoming (
             position int, source_numbers bigint[], target_numbers bigint[],
-            source_text text, target_text text, score real)
+            source_text text, target_text text, score real, doubtful boolean)
     """)
     for start in range(0, len(links), _LINKS_AT_ONCE):
         connection.execute(statement, {"job_id": job_id, "rows": recordset(links[start : start + _LINKS_AT_ONCE])})

@@ -38,6 +38,7 @@ def align(database: Database, job: LeasedJob) -> None:
             "source_text": link.source_text,
             "target_text": link.target_text,
             "score": link.score,
+            "doubtful": link.doubtful,
         }
         for position, link in enumerate(textsim.align(source, target, **options))
     ]

@@ -1,5 +1,7 @@
 from .alignment.aligner import align as align
 from .alignment.aligner import check_translation as check_translation
+from .alignment.languages import check_language_codes as check_language_codes
+from .alignment.languages import require_one_language as require_one_language
 from .alignment.links import Link as Link
 from .assignment.assigner import Assigner as Assigner
 from .assignment.assigner import Assignment as Assignment
@@ -14,3 +16,4 @@ from .measures.registry import check_measure as check_measure
 from .presets import PRESETS as PRESETS
 from .presets import Preset as Preset
 from .segmentation import Segmentation as Segmentation
+from .text.pages import body_of as body_of

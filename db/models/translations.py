@@ -3,9 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import (
-    ForeignKey,
-)
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.models.base import Base, Key, Numbers, Real
@@ -30,3 +28,4 @@ class Link(Base):
     source_text: Mapped[str]
     target_text: Mapped[str]
     score: Mapped[Real | None]
+    doubtful: Mapped[bool]

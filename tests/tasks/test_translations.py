@@ -1,4 +1,5 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,7 @@ from tasks.translations import TranslationIntake
 from tests.commands import milieu
 from tests.platform import eventually
 from worker.examples import FOLDER
+from worker.service import submitting
 
 SOURCE, TARGET = FOLDER / "passage-a.txt", FOLDER / "passage-b.txt"
 
@@ -58,6 +60,13 @@ def test_a_job_that_cannot_work_says_why(platform):
     assert "nonsense" in ended(platform, "measure").error
     assert platform.sql("SELECT job_id, cause FROM rejects") == [("mode", "mode must be ordered or unordered")]
     assert "is failed" in milieu("translations", "export", "empty", status=2).err
+
+
+def test_waiting_ends_when_the_workers_refuse_the_message(platform, monkeypatch):
+    # As when the workers are of another release than the command.
+    monkeypatch.setattr(submitting, "parse_translation", lambda message: SimpleNamespace(job_id="a"))
+    result = milieu("translations", "submit", SOURCE, TARGET, "--job-id", "x" * 300, "--wait", status=2)
+    assert "job_id is over the limit" in result.err
 
 
 def test_a_worker_whose_lease_ran_out_writes_nothing(idle):

@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from textsim.alignment.languages import primary, require_one_language
-from textsim.alignment.links import Link
+from textsim.alignment.languages import check_language_codes, primary, require_one_language
+from textsim.alignment.links import Link, doubts
 from textsim.alignment.named import NamedMeasure
 from textsim.alignment.ordered import align_ordered
 from textsim.alignment.reading import by_encoder, by_word_vectors
@@ -16,6 +16,7 @@ from textsim.errors import InputError
 from textsim.limits import MAX_TRANSLATION_BYTES
 from textsim.measures.registry import check_measure
 from textsim.presets import check_preset
+from textsim.text.pages import body_of
 from textsim.text.sentences import each_sentence
 from textsim.vectors.encoder import require_neural
 from textsim.vectors.models import Models
@@ -25,7 +26,6 @@ MODES = ("ordered", "unordered")
 TRANSLATION_ENCODER = "sentence-transformers/LaBSE"
 
 _CHARACTERS_COMPARED = 20_000  # Per sentence: some measures are quadratic or cubic in its length.
-_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 
 
 def align(
@@ -46,7 +46,8 @@ def align(
         a: The source text.
         b: The target text.
         mode: "ordered" if both tell things in the same order, else "unordered".
-        lines: Take each line as a sentence, instead of splitting the texts.
+        lines: Take each line as a sentence, instead of splitting the texts. Splitting leaves out page numbers,
+            running headers and what stands outside Project Gutenberg's markers.
         preset: "default", or "paper" for the spectral norm with the paper's text handling.
         measure: One of `MEASURES`, in place of the blend. Scores are then its values.
         vectors: Word vectors or a sentence encoder, by name or path.
@@ -62,7 +63,8 @@ def align(
             or the texts seem to be in two languages and `target_language` does not say so.
     """
     target_language = target_language or language
-    _check_settings(mode, preset, measure, language, target_language)
+    _check_settings(mode, preset, measure)
+    check_language_codes(language, target_language)
     source, source_ends = _sentences(a, "source", lines, language)
     target, target_ends = _sentences(b, "target", lines, target_language)
     paragraph_ends = np.array(source_ends + target_ends)
@@ -72,7 +74,7 @@ def align(
     else:
         models = Models(primary(language), vectors)
         if not models.names_encoder and measure != "encoder":
-            require_one_language(a, b)
+            require_one_language(a, b, ", which needs the extra `neural`")
 
     sentences = [_for_comparing(sentence) for sentence in source + target]
     if measure:
@@ -86,18 +88,16 @@ def align(
             bitext = by_word_vectors(sentences, len(source), models.words)
         models.require_used("the default alignment")
         matches = align_ordered(bitext, paragraph_ends) if mode == "ordered" else align_unordered(bitext)
-    return [Link(i, j, score, _joined(source, i), _joined(target, j)) for i, j, score in matches]
+    marked = zip(matches, doubts(matches, are_probabilities=not measure), strict=True)
+    return [Link(i, j, score, _joined(source, i), _joined(target, j), doubtful) for (i, j, score), doubtful in marked]
 
 
-def _check_settings(mode: str, preset: str, measure: str | None, *languages: str) -> None:
+def _check_settings(mode: str, preset: str, measure: str | None) -> None:
     if mode not in MODES:
         raise InputError(f"there is no mode {mode!r}: choose from {', '.join(MODES)}")
     check_preset(preset)
     if measure:
         check_measure(measure)
-    for language in languages:
-        if not _LANGUAGE_TAG.fullmatch(language):
-            raise InputError(f"{language[:40]!r} is no language code: write it like de, fr or de-CH")
 
 
 def check_translation(text: str, side: str) -> None:
@@ -115,7 +115,8 @@ def _sentences(text: str, side: str, lines: bool, language: str) -> tuple[list[s
     if lines:  # An empty line keeps its number, so that the numbers are those of the file's lines.
         sentences = [(line.strip(), False) for line in re.split("\r\n?|\n", text.rstrip(), maxsplit=MAX_SENTENCES)]
     else:
-        sentences = list(islice(each_sentence(text, language), MAX_SENTENCES + 1))
+        sentences = list(islice(each_sentence(body_of(text)[0], language), MAX_SENTENCES + 1))
+        check_translation(sentences[0][0] if sentences else "", side)
     if len(sentences) > MAX_SENTENCES:
         raise InputError(f"the {side} is over the limit of {MAX_SENTENCES:,} sentences: align it in parts")
     return [sentence for sentence, _ in sentences], [ends for _, ends in sentences]

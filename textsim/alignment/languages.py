@@ -1,4 +1,6 @@
-"""Noticing that two texts are in different languages when nobody has said so."""
+"""Language codes, and noticing that two texts are in different languages when nobody has said so."""
+
+import re
 
 from textsim.errors import InputError
 from textsim.text.words import words_of
@@ -11,6 +13,7 @@ _MARKERS = {
     "fr": "le les et est une dans pour pas sur au elle nous je avec sont ce aux était",
     "it": "di che è per gli della sono nel anche più alla questo dei",
 }
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 _SAMPLE = 20_000
 _LEAST_MARKERS = 3
 _WORDS_WITHOUT_MARKER = 200
@@ -21,13 +24,18 @@ def primary(language: str) -> str:
     return language.replace("_", "-").partition("-")[0].lower()
 
 
-def require_one_language(source: str, target: str) -> None:
+def check_language_codes(*languages: str) -> None:
+    for language in languages:
+        if not _LANGUAGE_TAG.fullmatch(language):
+            raise InputError(f"{language[:40]!r} is no language code: write it like de, fr or de-CH")
+
+
+def require_one_language(source: str, target: str, advice: str = "") -> None:
     found = _language_of(source), _language_of(target)
     if None not in found and found[0] != found[1]:
         one, other = (language or "CODE" for language in found)
         raise InputError(
-            f"the texts seem to be in two languages: set --language {one} and --target-language {other}, "
-            "which needs the extra `neural`"
+            f"the texts seem to be in two languages: set --language {one} and --target-language {other}{advice}"
         )
 
 

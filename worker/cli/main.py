@@ -66,6 +66,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
     "Without a server": {
         "assign": assign.assign,
         "align": align.align,
+        "tmx": align.tmx,
         "evaluate": evaluate.evaluate,
         "similarity": similarity.similarity,
         "vectors": vectors.app,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from worker.cli.align import SkipDoubtful
 from worker.cli.options import Language, Lines, LinkFormat, Measure, Output, Preset, TargetLanguage, Unordered
 
 app = typer.Typer(no_args_is_help=True, help="Have the workers align two translations.")
@@ -12,7 +13,7 @@ app = typer.Typer(no_args_is_help=True, help="Have the workers align two transla
 
 @app.command()
 def submit(
-    source: Annotated[Path, typer.Argument(help="One translation, as a text file.")],
+    source: Annotated[Path, typer.Argument(help="One translation, as text, DOCX, EPUB, HTML or PDF.")],
     target: Annotated[Path, typer.Argument(help="The other.")],
     job_id: Annotated[
         str | None, typer.Option(help="By default the two file names. New text replaces old links.")
@@ -47,6 +48,7 @@ def export(
     job_id: Annotated[str, typer.Argument(help="A finished alignment.")],
     format: LinkFormat = None,
     output: Output = None,
+    skip_doubtful: SkipDoubtful = False,
 ) -> None:
     """Write an alignment's links as a table, as TMX or as a side-by-side page."""
     from db.translations import read_alignment
@@ -57,7 +59,7 @@ def export(
     with connect() as service, service.database.reading() as connection:
         options, rows = read_alignment(connection, job_id)
     links = [
-        Link(tuple(row.source_numbers), tuple(row.target_numbers), row.score, row.source_text, row.target_text)
-        for row in rows
+        Link(tuple(k.source_numbers), tuple(k.target_numbers), k.score, k.source_text, k.target_text, k.doubtful)
+        for k in rows
     ]
-    write_links(links, format, output, language=options["language"], target_language=options.get("target_language"))
+    write_links(links, format, output, (options["language"], options.get("target_language")), skip_doubtful)

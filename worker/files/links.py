@@ -1,11 +1,9 @@
 """Writing an alignment: as a table, as a translation memory, or as a side-by-side page."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 from typing import IO
 from xml.etree import ElementTree
 
@@ -14,10 +12,9 @@ from worker.files.output import open_text_output
 from worker.files.writing import choose_format, write_table
 from worker.progress import counted
 
-COLUMNS = ("source", "target", "score", "source_text", "target_text")
+COLUMNS = ("source", "target", "score", "source_text", "target_text", "doubtful")
 
 _FORMAT_OF_ENDING = {".tmx": "tmx", ".html": "html", ".htm": "html"}
-_DOUBTFUL_BELOW_MEDIAN = 0.2
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
@@ -33,45 +30,34 @@ def choose_link_format(format: str | None, output: Path | None) -> str:
 
 
 def write_links(
-    links: Iterable[Link], format: str | None, output: Path | None, *, language: str, target_language: str | None
+    links: Sequence[Link],
+    format: str | None,
+    output: Path | None,
+    given_languages: tuple[str, str | None],
+    skip_doubtful: bool,
 ) -> None:
+    language, target_language = given_languages
     format = choose_link_format(format, output)
     languages = language.replace("_", "-"), (target_language or language).replace("_", "-")
+    links = [link for link in links if not (skip_doubtful and link.doubtful)]
     if format in _FORMAT_OF_ENDING.values():
         with open_text_output(output) as file:
-            (_write_tmx if format == "tmx" else _write_page)(list(links), languages, file)
+            (_write_tmx if format == "tmx" else _write_page)(links, languages, file)
     else:
-        rows = ((list(k.source), list(k.target), k.score, k.source_text, k.target_text) for k in links)
+        rows = ((list(k.source), list(k.target), k.score, k.source_text, k.target_text, k.doubtful) for k in links)
         write_table(COLUMNS, rows, format, output)
 
 
-def doubts(links: Sequence[Link]) -> list[str]:
-    """For each link "gap", "doubtful" or "sure".
-
-    A link is doubtful if it scores a fifth less than the median link, which suits probabilities and any measure alike,
-    or if it shares its target with another link.
-    """
-    scores = [link.score for link in links if link.score is not None]
-    typical = median(scores) if scores else 0.0
-    least = typical - _DOUBTFUL_BELOW_MEDIAN * abs(typical)
-    uses = Counter(link.target for link in links)
-
-    def doubt(link: Link) -> str:
-        if not (link.source and link.target):
-            return "gap"
-        return "doubtful" if link.score is None or link.score < least or uses[link.target] > 1 else "sure"
-
-    return list(map(doubt, links))
-
-
 def summary(links: Sequence[Link]) -> str:
-    counts = Counter(doubts(links))
-    joined = counted(counts["sure"] + counts["doubtful"], "link")
-    return f"{joined}, {counts['doubtful']:,} doubtful; {counted(counts['gap'], 'sentence')} without a counterpart"
+    gaps, doubtful = sum(not (link.source and link.target) for link in links), sum(link.doubtful for link in links)
+    joined = counted(len(links) - gaps, "link")
+    return f"{joined}, {doubtful:,} doubtful; {counted(gaps, 'sentence')} without a counterpart"
 
 
 def _write_tmx(links: Sequence[Link], languages: tuple[str, str], file: IO[str]) -> None:
     """TMX 1.4. A gap is no translation, so it is left out."""
+    if languages[0].lower() == languages[1].lower():  # Readers tell the sides apart by their languages alone.
+        languages = languages[0], f"{languages[1]}-x-target"
     header = {
         "creationtool": "milieu-worker",
         "creationtoolversion": version("milieu-worker"),
@@ -88,6 +74,8 @@ def _write_tmx(links: Sequence[Link], languages: tuple[str, str], file: IO[str])
             unit = ElementTree.Element("tu")
             if link.score is not None:
                 ElementTree.SubElement(unit, "prop", type="x-score").text = f"{link.score:.3f}"
+            if link.doubtful:
+                ElementTree.SubElement(unit, "prop", type="x-doubtful").text = "true"
             for language, text in zip(languages, (link.source_text, link.target_text), strict=True):
                 variant = ElementTree.SubElement(unit, "tuv", {_XML_LANG: language})
                 ElementTree.SubElement(variant, "seg").text = _printable(text)
@@ -102,9 +90,8 @@ def _write_page(links: Sequence[Link], languages: tuple[str, str], file: IO[str]
         loader=PackageLoader("worker.files", ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters["printable"] = _printable
-    rows = zip(links, doubts(links), strict=True)
     file.writelines(
-        environment.get_template("links.html").generate(rows=rows, summary=summary(links), languages=languages)
+        environment.get_template("links.html").generate(links=links, summary=summary(links), languages=languages)
     )
 
 

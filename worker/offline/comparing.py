@@ -94,7 +94,7 @@ def assignment_table(labelled: LabelledAnswers, segmentation: Segmentation, meas
 
 def alignment_table(source: Path, target: Path, gold_file: Path, method: Method, measures: str) -> Section:
     """Accuracy is the share of the gold links that are found. The seconds include loading the models."""
-    texts, gold = read_translations(source, target), parse_gold(read_text(gold_file), name_of(gold_file))
+    texts, gold = read_translations(source, target, method.lines), parse_gold(read_text(gold_file), name_of(gold_file))
 
     def row(name: str) -> Row:
         own = replace(method, preset=_DEFAULT, measure=None) if name == _DEFAULT else replace(method, measure=name)
