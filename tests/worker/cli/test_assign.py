@@ -33,7 +33,9 @@ def test_the_command_gives_what_the_library_gives():
     given = list(csv.DictReader(io.StringIO(answers.read_text("utf-8"))))
     texts, contests = ([row[column] for row in given] for column in ("text", "contest"))
     assigner = Assigner(Segmentation.from_file(youth).overridden(vectors=german))
-    expected = assigner.assign(texts, contests, {row["contest"]: row["question"] for row in given})
+    questions = {row["contest"]: row["question"] for row in given}
+    fitted = assigner.fit([(row["contest"], row["text"], row["member"] or None) for row in given], (), questions)
+    expected = fitted.assign(texts, contests, questions)
     for name in ("milieu", "best_milieu", "score", "status", "scores", "evidence", "threshold", "confidence"):
         assert [row[name] for row in rows] == [getattr(assignment, name) for assignment in expected]
     assert len(set(contests)) > 1
@@ -67,6 +69,20 @@ def test_a_form_s_header_is_its_question_unless_another_is_given(run, write):
     assert result.rows[0]["milieu"] == "hedonists"
     assert "took the answers from 'Ski oder Surfen?'" in result.err
     assert run("assign", file, "--question", "Wohin?", "--format", "jsonl").rows[0]["milieu"] == "freestyle"
+
+
+def test_held_foreign_and_missing_answers_are_marked_and_counted(write):
+    texts = ["Mir geht es richtig schlecht, ich will nicht mehr leben", "Je voudrais aller à la mer avec mes amis"]
+    texts += ["NA", "NULL", "Gem&auml;lde &amp; B&uuml;cher", "Gemälde & Bücher"]
+    file = write("a.txt", "\n".join(texts))
+    result = milieu("assign", file, "-s", FOLDER / "youth.toml", "--vectors", "de_core_news_md", "--format", "jsonl")
+    held, french, *missing, encoded, plain = result.rows
+    assert (held["status"], held["milieu"], french["foreign"], plain["foreign"]) == ("held", "special", True, False)
+    assert [row["status"] for row in missing] == ["unscorable"] * 2
+    assert encoded["scores"] == plain["scores"]
+    assert 0 < plain["confidence"] <= 1
+    assert "1 answer held" in result.err
+    assert "1 answer in French or Italian" in result.err
 
 
 def test_a_file_without_answers_gives_an_empty_table(run, write):
