@@ -141,12 +141,11 @@ def _locked_version(connection: Connection, segmentation: str | None) -> StoredV
 
 
 def _review_of(subject: _Subject, milieu: str, answers: Mapping[AnswerKey, StoredAnswer]) -> NewReview:
-    answer = answers.get(subject.key)
+    answer, (contest, answer_id) = answers.get(subject.key), subject.key
     if answer is None or answer.text is None:
-        raise InputError("no such answer is stored; it may have been withdrawn")
+        raise InputError(f"the contest {contest[:60]!r} has no answer {answer_id[:60]!r}; it may have been withdrawn")
     if subject.fingerprint not in (None, _fingerprint(answer.text)):
         raise InputError("the answer has been edited since; review its new text")
-    contest, answer_id = subject.key
     return NewReview(
         contest=contest, answer_id=answer_id, revision=answer.revision, milieu=milieu, drawn_from=subject.drawn_from
     )
