@@ -75,7 +75,7 @@ def visit(service: Rig) -> None:
     with subprocess.Popen(command, env=service.environment, stderr=subprocess.PIPE, text=True) as web:
         try:
             visitor = Visitor(next(line.strip() for line in web.stderr if line.startswith("http")))
-            print_table(["", "Slowest response", "Complete after"], measure(service, visitor))
+            print_table("The web page", ["", "Slowest response", "Complete after"], measure(service, visitor))
         finally:
             web.terminate()
 
@@ -83,7 +83,7 @@ def visit(service: Rig) -> None:
 def fill(service: Rig, size: int) -> None:
     """Answers, an active version and a draft."""
     file, draft = service.data / "load/five-milieus.toml", service.service.settings.home / "draft.toml"
-    draft.write_text(file.read_text("utf-8").replace('["', '["Velo", "', 1), "utf-8")
+    draft.write_text(file.read_text("utf-8").replace('= ["', '= ["Velo", "', 1), "utf-8")
     service.fill(size)
     wait_until(lambda: not service.backlog())
     service.milieu("segmentations", "apply", file, "--wait")

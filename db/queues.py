@@ -12,13 +12,11 @@ from db.scorings import StoredScoring
 
 _SPARE = 2_000  # Further candidates, since some turn out to be withdrawn or to repeat a text.
 
-# The candidates come from the scores alone, which is several times faster than sorting the view.
+# The candidates come from the scores alone, reviewed ones included. That is several times faster than any join.
 _CANDIDATES = """
-    SELECT contest, answer_id, {order} AS rank FROM {partition} x
-    WHERE {condition} AND (:contest IS NULL OR contest = :contest) AND NOT EXISTS (
-        SELECT FROM store.reviews r WHERE r.segmentation = :segmentation
-        AND r.contest = x.contest AND r.answer_id = x.answer_id AND r.revision = x.revision)
-    ORDER BY rank LIMIT :limit + :spare
+    SELECT contest, answer_id, {order} AS rank FROM {partition}
+    WHERE {condition} AND (:contest IS NULL OR contest = :contest)
+    ORDER BY rank LIMIT :limit + :spare + (SELECT count(*) FROM store.reviews WHERE segmentation = :segmentation)
 """
 
 _UNREVIEWED = """

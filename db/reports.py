@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, text
 
 from db.assignments import partition
+from db.reviews import DRAW_ORDER
 from db.scorings import StoredScoring
 
 # The scores travel as bytes: a million rows would take several times as long to fetch as to count.
@@ -19,14 +20,21 @@ _COUNTS = """
     GROUP BY 1, 2, 3, 4, 5
 """
 
-# Rows whose hash is small, so that the same answers give the same sample. OFFSET 0 keeps the look-ups by key.
+# The answers with the lowest hashes, so that the same answers give the same sample. OFFSET 0 keeps the look-ups by key.
 _SAMPLE = """
-    SELECT {columns} FROM {partition} x, LATERAL (
+    SELECT {columns} FROM (
+        SELECT contest, answer_id FROM {partition} WHERE :contest IS NULL OR contest = :contest
+        ORDER BY {order} LIMIT :limit) AS x,
+    LATERAL (
         SELECT * FROM store.scored_answers
         WHERE scoring_id = :scoring_id AND contest = x.contest AND answer_id = x.answer_id OFFSET 0) AS a
-    WHERE (:contest IS NULL OR x.contest = :contest) AND a.status <> 'held'
-      AND hashtextextended(x.answer_id, hashtext(x.contest) + 1::bigint) & 1073741823 < :share * 1073741824
+    WHERE a.status <> 'held'
 """
+
+# The planner has no statistics on contests. It expects few rows, and would sort a million.
+_HASH_INSTEAD_OF_SORTING = text(
+    "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; SET LOCAL enable_mergejoin = off"
+)
 
 _MOVES = """
     WITH moved AS (
@@ -66,6 +74,7 @@ class Move(NamedTuple):
 
 
 def count_groups(connection: Connection, scoring_id: int, contest: str | None, zone: str) -> Iterator[Group]:
+    connection.execute(_HASH_INSTEAD_OF_SORTING)
     rows = connection.execute(text(_COUNTS), {"scoring_id": scoring_id, "contest": contest, "zone": zone})
     for name, day, milieu, status, threshold, answers, foreign, scores, confidences in rows:
         day = None if day is None else date.fromordinal(min(max(day + 1, 1), date.max.toordinal()))
@@ -73,11 +82,12 @@ def count_groups(connection: Connection, scoring_id: int, contest: str | None, z
 
 
 def sample_assignments(
-    connection: Connection, scoring_id: int, contest: str | None, share: float, columns: Sequence[str]
+    connection: Connection, scoring_id: int, contest: str | None, limit: int, columns: Sequence[str]
 ) -> Sequence[Row[*tuple[Any, ...]]]:
-    """A random `share` of the answers, with these columns of `current_assignments`."""
-    query = _SAMPLE.format(columns=", ".join(f'a."{name}"' for name in columns), partition=partition(scoring_id))
-    return connection.execute(text(query), {"scoring_id": scoring_id, "contest": contest, "share": share}).all()
+    """Up to `limit` random answers, with these columns of `current_assignments`."""
+    listed, order = ", ".join(f'a."{name}"' for name in columns), DRAW_ORDER.format("answer_id", "contest")
+    query = _SAMPLE.format(columns=listed, partition=partition(scoring_id), order=order)
+    return connection.execute(text(query), {"scoring_id": scoring_id, "contest": contest, "limit": limit}).all()
 
 
 def moves(

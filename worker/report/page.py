@@ -63,19 +63,35 @@ class Report:
     accuracy: Accuracy | None
 
 
+class Words(NamedTuple):
+    keywords: dict[str, MilieuKeywords]
+    unknown: list[tuple[str, int]] | None
+
+
+def study_words(tally: Tally, segmentation: Segmentation | None) -> Words:
+    """The part of the report that needs the word vectors. It reads only the tally's sample."""
+    if segmentation is None:
+        return Words({}, None)
+    lexicon, lists = lexicon_of(segmentation), segmentation.milieus
+    uses = {name: keyword_use(lexicon, keywords, tally.milieus[name].evidence) for name, keywords in lists.items()}
+    return Words(uses, unknown_words(lexicon, tally.texts).most_common(_UNKNOWN_WORDS))
+
+
 def make_report(
-    tally: Tally, segmentation: Segmentation | None, campaigns: Mapping[str, int] = {}, accuracy: Accuracy | None = None
+    tally: Tally,
+    segmentation: Segmentation | None,
+    campaigns: Mapping[str, int] = {},
+    accuracy: Accuracy | None = None,
+    words: Words | None = None,
 ) -> Report:
     """Without a segmentation, the report says nothing about words."""
-    lexicon = lexicon_of(segmentation) if segmentation else None
-    keywords = segmentation.milieus if segmentation else {}
+    keywords, unknown = words or study_words(tally, segmentation)
     fallback = segmentation.fallback if segmentation else tally.fallback
     names = sorted({**keywords, **dict(tally.totals().most_common())}, key=lambda name: name == fallback)
-    milieus = []
-    for name, style in styles(names, fallback).items():
-        seen = tally.milieus[name]
-        use = keyword_use(lexicon, keywords[name], seen.evidence) if lexicon and name in keywords else None
-        milieus.append(Milieu(name, style, name == fallback, *_examples(seen), use))
+    milieus = [
+        Milieu(name, style, name == fallback, *_examples(tally.milieus[name]), keywords.get(name))
+        for name, style in styles(names, fallback).items()
+    ]
     return Report(
         segmentation=segmentation,
         written=datetime.now(configured_zone()),
@@ -86,7 +102,7 @@ def make_report(
         timeline=charts.timeline(tally.days),
         histograms=charts.histograms(tally.contests),
         confidences=charts.confidence_bins(tally.confidences),
-        unknown=unknown_words(lexicon, tally.texts).most_common(_UNKNOWN_WORDS) if lexicon else None,
+        unknown=unknown,
         campaigns=campaigns,
         accuracy=accuracy,
     )
