@@ -28,11 +28,11 @@ def service_report(service: Service, segmentation: str | None, contest: str | No
         reviews = judged_reviews(connection, scoring.id, contest).values()
         campaigns = count_triggers(connection, scoring.version.segmentation, contest)
         definition = Segmentation.model_validate(scoring.version.definition)
+        accuracy = measure_accuracy([review[:2] for review in reviews if review.at_random], definition.fallback)
         words = study_words(tally, definition)
     for group in groups.result():
         tally.count(*group)
-    sample = [(review.reviewed, review.computed) for review in reviews if review.at_random]
-    return make_report(tally, definition, campaigns, measure_accuracy(sample, tally, scoring.version.names), words)
+    return make_report(tally, definition, campaigns, accuracy, words)
 
 
 def _count(service: Service, scoring_id: int, contest: str | None) -> list[reports.Group]:

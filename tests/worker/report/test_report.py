@@ -100,13 +100,13 @@ def test_the_verdict_is_counted_and_nothing_of_a_held_answer_is_quoted(tmp_path,
 
 
 def test_random_reviews_give_the_accuracy_and_correct_the_shares(tmp_path, segmentation):
-    counted, names = Tally.of_rows([PARTY] * 1000), [*segmentation.milieus, "special"]
+    counted = Tally.of_rows([PARTY] * 1000)
     sample = [("hedonists", "hedonists")] * 75 + [("freestyle", "hedonists")] * 25
     for reviews, says in (
         (sample, ["75% of all answers are right 66% to 82%", "hedonists 100% 75% 66% to 84% freestyle 0% 25%"]),
         (sample[:19], ["Not measured yet", "there are 19"]),
     ):
-        write_report(make_report(counted, segmentation, {}, measure_accuracy(reviews, counted, names)), tmp_path / "r")
+        write_report(make_report(counted, segmentation, {}, measure_accuracy(reviews, "special")), tmp_path / "r")
         for part in says:
             assert part in Page(tmp_path / "r").text
 
