@@ -101,6 +101,22 @@ def test_draws_from_one_contest_speak_only_for_that_contest(platform):
     assert "no contest 'shos'" in milieu("review", "export", "--contest", "shos", status=2).err
 
 
+def test_held_answers_have_their_own_queue_and_are_quoted_nowhere_else(platform):
+    platform.apply()
+    platform.publish(platform.answer(1, PLEA), platform.answer(2, "Party"), platform.answer(3, "Disco Geheimwort"))
+    assert sorted(row["answer_id"] for row in export()) == ["2", "3"]
+    milieu("report", "-o", platform.folder / "report.html")
+    assert "leben" not in (platform.folder / "report.html").read_text()
+
+    platform.apply("--draft", hold=["Geheimwort"])
+    [move] = milieu("segmentations", "diff", "--format", "jsonl").rows
+    assert move == {"from": "hedonists", "to": "special", "answers": 1, "examples": []}
+
+    [row] = export("--queue", "held")
+    decide(platform, [row], lambda row: "hedonists")
+    assert (row["text"], platform.answers()["1"].status, export("--queue", "held")) == (PLEA, "reviewed", [])
+
+
 def test_the_campaign_queue_has_the_answers_that_are_about_to_trigger(marketed):
     marketed.campaign(settle_minutes=60)
     marketed.publish(marketed.answer(1, "Snowboard"), marketed.answer(2, "Party"))

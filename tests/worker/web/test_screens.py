@@ -32,6 +32,25 @@ def test_a_first_segmentation_is_made_from_the_example(browser, platform):
     browser.sees("postmodern 100% 1 answer")
 
 
+def test_the_overview_shows_a_contest_and_what_needs_attention(browser, platform):
+    platform.apply(hold=["Geheimwort"])
+    browser.open("/")
+    browser.sees("No answers yet")
+    held, odd = platform.answer(2, "Disco Geheimwort"), platform.answer(3, "Snowboard", "a/b & <i>")
+    platform.publish(platform.answer(1, MARKUP), held, odd)
+    browser.open("/")
+    browser.sees("3 answers to 2 contests")
+    browser.sees(MARKUP)
+    assert "geheimwort" not in browser.driver.page_source.lower()
+    assert browser.find(".contests .stack span").size["width"] > 100  # The style sheet passes the security policy.
+    assert browser.fits_a_phone()
+    browser.click("See what is held")
+    browser.sees("Disco Geheimwort")
+    browser.click("Overview")
+    browser.choose("[name=contest]", "a/b & <i>")
+    browser.sees("1 answer to a/b & <i>")
+
+
 def test_reviewing_by_keyboard_with_skip_and_undo(browser, platform):
     platform.apply()
     platform.publish(platform.answer(1, MARKUP + " Familie"), platform.answer(2, "Disco " + "x" * 300))
