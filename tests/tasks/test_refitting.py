@@ -88,3 +88,10 @@ def test_a_refit_follows_growth_or_a_new_contest_but_waits_for_an_import_and_for
     assert not refit(unfitted)
     an_hour_passes(unfitted)
     assert refit(unfitted)
+
+
+def test_status_counts_held_and_foreign_answers(platform):
+    platform.apply(preset="default", hold=["Gratis Follower"])
+    texts = ["Party", "Gratis Follower", "Gratis Follower hier", "Je voudrais faire la fête avec mes amis et danser"]
+    platform.publish(*(platform.answer(i, text) for i, text in enumerate(texts)))
+    assert findings(0)["answers of youth"]["detail"] == "2 held, 1 in French or Italian"
