@@ -1,6 +1,6 @@
 """Accuracy, speed and size of the aligner: `python -m benchmarks.alignment DATA [--neural]`.
 
-Times are processor seconds on one core. `--neural` adds the sentence encoders, and takes about ten minutes.
+Times are processor seconds on one core. `--neural` adds the sentence encoders, and takes about five minutes more.
 """
 
 import argparse
@@ -85,17 +85,13 @@ def against_minilm(data: Path) -> Iterator[tuple[str, ...]]:
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(DEFAULT_ENCODER)
-    for name in GERMAN_SETS[:3]:
-        case, shuffled = Case.load(data, name), name.endswith("shuffled")
-        start = time.process_time()
+    for name in GERMAN_SETS[:2]:
+        case, start = Case.load(data, name), time.process_time()
         a, b = (model.encode(side, normalize_embeddings=True) for side in (case.source, case.target))
-        found = (
-            [((int(i),), (int(j),)) for i, j in zip(*linear_sum_assignment(-a @ b.T), strict=True)] if shuffled else []
-        )
-        theirs = time.process_time() - start
-        score, ours = run(case, shuffled)
-        peer = f"{score_alignment(found, case.gold).recall:.3f}" if shuffled else "encoding only"
-        yield name, f"{peer} ({theirs:.1f} s)", f"{score:.3f} ({ours:.2f} s)", f"{theirs / ours:.0f}×"
+        found = [((int(i),), (int(j),)) for i, j in zip(*linear_sum_assignment(-a @ b.T), strict=True)]
+        theirs, peer = time.process_time() - start, score_alignment(found, case.gold).recall
+        score, ours = run(case, shuffled=True)
+        yield name, f"{peer:.3f} ({theirs:.1f} s)", f"{score:.3f} ({ours:.2f} s)", f"{theirs / ours:.0f}×"
 
 
 def spectral_scores(data: Path) -> list[str]:
@@ -151,8 +147,8 @@ def sizes(data: Path) -> Iterator[list[str]]:
 
 def with_encoders(data: Path) -> Iterator[list[str]]:
     for label, encoder in (("LaBSE", TRANSLATION_ENCODER), ("MiniLM", DEFAULT_ENCODER)):
-        german = row(label, data, GERMAN_SETS[:3], vectors=encoder)
-        yield german + row(label, data, ("textberg-dev",), vectors=encoder, target_language="fr")[1:]
+        yield row(f"{label}, textberg-dev", data, ("textberg-dev",), vectors=encoder, target_language="fr")
+    yield row("MiniLM, news-shuffled", data, ("news-shuffled",), vectors=DEFAULT_ENCODER)
 
 
 def main() -> None:
@@ -177,7 +173,7 @@ def main() -> None:
 
         torch.set_num_threads(1)
         print_table("Against multilingual MiniLM, one-to-one", ["", "MiniLM", "Default", "Ratio"], against_minilm(data))
-        print_table("With `--vectors ENCODER`", ["", *GERMAN_SETS[:3], "textberg-dev"], with_encoders(data))
+        print_table("With `--vectors ENCODER`", ["", "Score"], with_encoders(data))
 
 
 if __name__ == "__main__":

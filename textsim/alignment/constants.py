@@ -5,17 +5,17 @@ typical true pair. A link's length is the mean of its two sides', in hundreds of
 """
 
 ORDERED_WEIGHTS = {
-    "length": -5.35,  # With the next one, the bar that the similarities have to clear.
-    "root length": 1.68,  # The square root of the length.
-    "length mismatch": -2.04,
-    "vector": 3.05,  # The cosine of the two sides, times the root length.
-    "words": 1.82,  # The sum over the sentences of how well their words are matched, each times its root length.
-    "words both ways": 2.39,  # How well the words of the worse side are matched, times the length.
-    "unmatched": -3.12,  # The sum over the sentences of what their match lacks of 0.5. A fragment hardly counts.
-    "ends differ": -1.03,  # The sides end in different marks, or only one starts in lower case.
-    "counts differ": -0.43,  # The sides hold different numbers of sentences.
+    "length": -5.34,  # With the next one, the bar that the similarities have to clear.
+    "root length": 1.61,  # The square root of the length.
+    "length mismatch": -2.02,
+    "vector": 3.11,  # The cosine of the two sides, times the root length.
+    "words": 1.77,  # The sum over the sentences of how well their words are matched, each times its root length.
+    "words both ways": 2.42,  # How well the words of the worse side are matched, times the length.
+    "unmatched": -3.22,  # The sum over the sentences of what their match lacks of 0.5. A fragment hardly counts.
+    "ends differ": -1.02,  # The sides end in different marks, or only one starts in lower case.
+    "counts differ": -0.44,  # The sides hold different numbers of sentences.
     "runs on": 0.53,  # Where two sentences are joined, the first has no full stop or the second starts in lower case.
-    "false stop": 1.37,  # There, the first ends like an abbreviation or the second is a stray mark.
+    "false stop": 1.38,  # There, the first ends like an abbreviation or the second is a stray mark.
 }
 
 # The same for a named measure. It scores single sentences only, so it cannot see that two together match a third.
@@ -46,4 +46,4 @@ UNORDERED_WEIGHTS = {
 }
 
 # The log-odds that an ordered link is right, from what `ordered.score_features` describes.
-SCORE_WEIGHTS = {"intercept": 0.46, "path": 0.85, "resemblance": 0.6, "closeness": 1.57}
+SCORE_WEIGHTS = {"intercept": 0.52, "path": 0.86, "resemblance": 0.67, "closeness": 2.09}

@@ -13,7 +13,7 @@ _FULL_STOPS, _OTHER_STOPS = ".?!", ":;,"
 _WIDE_STOPS = str.maketrans("。？！：；，…", ".?!:;,.", "」』）")
 _ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]{0,2}|\d{1,2}) ?\.$")
 _INNER_STOP = re.compile(r"""[.?!](?:(?<=[^\W\d]{3}.)|(?<=[^\W\d]{3} .))[ "»«“”)]* [A-ZÄÖÜÉ"„»«]""")
-_TWO_LETTERS = re.compile(r"\w.*\w")
+_SUBSTANCE = re.compile(r"\d|\w.*\w")
 _QUOTE = re.compile('["„“”»«]')
 
 _INNER, _PARAGRAPH_END, _HEADING = range(3)
@@ -51,11 +51,11 @@ class Form:
         def each(value: Callable[[str], float]) -> Floats:
             return np.fromiter(map(value, sentences), np.float32, len(sentences))
 
-        stray = each(lambda sentence: not _TWO_LETTERS.search(sentence))  # Such as a `!` that a splitter broke off.
+        stray = each(lambda sentence: not _SUBSTANCE.search(sentence))  # Such as a `!` that a splitter broke off.
         stops = each(_last_stop)
         self._stops = np.where(stray, np.roll(stops, 1), stops)
         self.title_like = (stops < 0) & (each(len) <= _LONGEST_HEADING)
-        self._continues = np.maximum(each(lambda sentence: sentence[:1].islower()), stray)
+        self._continues = np.maximum(each(lambda sentence: sentence[:1].islower() or sentence[:1] in ",;:)!?"), stray)
         unfinished = (self._stops < 0) | (self._stops >= len(_FULL_STOPS))
         self._run_on = unfinished.astype(np.float32) + np.roll(self._continues, -1)
         self._false_stop = np.maximum(each(lambda s: bool(_ABBREVIATION.search(s[-6:]))), np.roll(stray, -1))

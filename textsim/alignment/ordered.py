@@ -14,6 +14,7 @@ from textsim.kernels.arrays import Floats
 _ROUNDS = 3
 _SHARPNESS = np.float32(2)  # Shapes are counted on sharpened probabilities, or rare ones would keep each other alive.
 _UNRELATED = 0.05  # Where 0 is chance and 1 a typical link.
+_TOO_SHORT_TO_TELL = 50  # Characters on both sides together. `Geschafft!` and `Ouf !` share nothing.
 
 _IN_DOUBT = 0.05  # A link's probability is at least this far from 0 and 1.
 _SECOND_LOOK_SHARE, _SECOND_LOOK_CHARACTERS = 0.25, 1500  # Its budget: this share of the texts, and this much more.
@@ -28,7 +29,7 @@ def align_ordered(bitext: Bitext, paragraph_ends: np.ndarray) -> list[Match]:
 
 def find_links(steps: StepFeatures, scores: Floats) -> list[Match]:
     """Each link with its probability among all paths."""
-    layout = steps.corridor.arrays
+    layout, lengths, n = steps.corridor.arrays, steps.bitext.lengths, steps.bitext.sources
     # How often this translator merges, splits and drops is learnt from the texts themselves.
     priors = priors_from()
     for _ in range(_ROUNDS):
@@ -42,7 +43,8 @@ def find_links(steps: StepFeatures, scores: Floats) -> list[Match]:
     for i, j, shape in best_path(chances, layout):
         source, target = _sentences(i, j, shape)
         # Between two sure links, any two sentences are probably a link. Whether they say the same is another matter.
-        if shape < LINKS and _resemblance(steps, source, target) >= _UNRELATED:
+        is_short = lengths[[*source, *(n + k for k in target)]].sum() < _TOO_SHORT_TO_TELL
+        if shape < LINKS and (is_short or _resemblance(steps, source, target) >= _UNRELATED):
             matches.append((source, target, float(chances[layout[2][i] + j, shape])))
         else:
             matches += [((i,), (), None) for i in source] + [((), (j,), None) for j in target]
