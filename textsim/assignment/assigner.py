@@ -33,7 +33,7 @@ _FORMAT = 2  # Of what is fitted. A new number whenever old bytes would be read 
 _RECORDS_AT_ONCE = 10_000
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(kw_only=True, slots=True)  # Not frozen, which would make building one four times as slow.
 class Assignment:
     """One answer's result. The numbers are None where it is unscorable."""
 

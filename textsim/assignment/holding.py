@@ -10,30 +10,35 @@ from importlib.resources import files
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textsim.kernels.arrays import Flags, Indices, distinct
+from textsim.kernels.arrays import Flags, Indices, flags
+from textsim.kernels.compiled import kernel
 from textsim.kernels.rowcache import RowCache
 from textsim.text.texts import Texts
-from textsim.text.words import folded
+from textsim.text.words import each, folded
 
 _GAP = ".."
-_START = 3  # Rules are found by this many first letters of their anchor.
+_START = 4  # Words with any ending are found by this many first letters.
+_TERMS_FILTERED = 3
 _WORD = re.compile(r"[^\W\d_]+")
 _PLAIN = re.compile(r"[^\W\d_]+(?:[ -]+[^\W\d_]+)*")
-_STRETCHED = re.compile(r"(.)\1\1+")
-_LINK = re.compile(r"https?://|www\.\w|\w\w\.(?:com|net|org|ch|de|at|io|ly|gg|me|shop|info|xyz|example)(?![\w-])")
+_STRETCHED = re.compile(r"(\w)\1\1+")
+# It starts with the dot, because searching for a fixed character is many times as fast.
+_LINK = re.compile(
+    r"\.(?:(?<=[wW]{3}\.)\w|(?<=\w\w\.)(?:com|net|org|ch|de|at|io|ly|gg|me|shop|info|xyz|example)(?![\w-]))"
+)
 
 
 class _Rule:
-    """Terms in a row. A term has alternatives after `|`, `*` stands for any ending, and `..` for up to four words.
-
-    The anchor is the term that is likely to be the rarest. Only an answer that has it is searched for the rest.
-    """
+    """Terms in a row. A term has alternatives after `|`, `*` stands for any ending, and `..` for up to four words."""
 
     def __init__(self, terms: Sequence[str]) -> None:
         self._terms = terms
         choices = [term.split("|") for term in terms if term != _GAP]
-        self.anchors = max(choices, key=lambda words: min(len(word.rstrip("*")) for word in words))
+        # The terms with the longest words are likely to be the rarest. An answer that lacks one is not searched.
+        choices.sort(key=lambda words: -min(map(len, words)))
+        self.needed = (choices * _TERMS_FILTERED)[:_TERMS_FILTERED]
         self._pattern: re.Pattern[str] | None = None
 
     def is_in(self, words: str) -> bool:
@@ -52,49 +57,66 @@ class HoldList:
         own = [normalize("NFKC", phrase) for phrase in own]
         # A phrase with digits or signs is looked for as it stands.
         self._literals = [phrase.casefold() for phrase in own if not _PLAIN.fullmatch(phrase)]
-        rules = [_Rule(_WORD.findall(folded(phrase))) for phrase in own if _PLAIN.fullmatch(phrase)]
-        self._anchors: dict[str, list[tuple[str, _Rule]]] = {}
-        for rule in (*_shipped(), *rules):
-            for anchor in rule.anchors:
-                self._anchors.setdefault(anchor[:_START], []).append((anchor, rule))
-        self._is_anchor = RowCache(1, np.bool_, megabytes=1)
+        self._rules = [
+            *_shipped(),
+            *(_Rule(_WORD.findall(_plain(phrase))) for phrase in own if _PLAIN.fullmatch(phrase)),
+        ]
+        # A word's marks have a bit for each rule in each needed term. Every 64th rule shares its bit.
+        self._marks: dict[str, int] = {}
+        self._starts: dict[str, list[str]] = {}
+        for number, rule in enumerate(self._rules):
+            for term, words in enumerate(rule.needed):
+                for word in words:
+                    self._marks[word] = self._marks.get(word, 0) | 1 << (64 * term + number % 64)
+        for word in self._marks:
+            if word.endswith("*"):
+                self._starts.setdefault(word[:_START], []).append(word)
+        self._cache = RowCache(_TERMS_FILTERED, np.uint64, megabytes=4)
 
     def matches(self, strings: Sequence[str], texts: Texts) -> Flags:
         """For each string, whether it is held. `texts` has the words of the strings, or of their beginnings."""
         held = np.zeros(len(strings), bool)
         if not self._is_on:
             return held
-        table, rows = self._is_anchor.get(texts.vocabulary, texts.word_ids, lambda ids: self._anchored(texts, ids))
-        suspects = set(
-            distinct(np.searchsorted(texts.word_offsets, np.flatnonzero(table[rows, 0]), "right") - 1).tolist()
-        )
-        if texts.strings is not strings:
-            suspects.update(n for n, (a, b) in enumerate(zip(strings, texts.strings, strict=True)) if a is not b)
-        for number in suspects:
-            held[number] = self._has_phrase(strings[number])
-        for number, string in enumerate(strings):
-            # Looking for a dot inside the text first is much quicker than the search for a link.
-            if "." in string.replace(". ", "")[:-1] and _LINK.search(string):
-                held[number] = True
+        table, rows = self._cache.get(texts.vocabulary, texts.word_ids, lambda ids: self._marked(texts, ids))
+        possible = _complete_rules(table, rows, texts.word_offsets)
+        possible[flags(map(str.__ne__, strings, texts.strings))] = 2**64 - 1
+        for number in np.flatnonzero(possible).tolist():
+            words, bits = f" {' '.join(_WORD.findall(_plain(strings[number])))} ", int(possible[number])
+            while bits and not held[number]:
+                bit = bits.bit_length() - 1
+                held[number], bits = any(rule.is_in(words) for rule in self._rules[bit::64]), bits ^ 1 << bit
+        if "://" in (batch := "\n".join(strings)) or _LINK.search(batch):
+            held |= flags("://" in string or _LINK.search(string) for string in strings)
         if self._literals:
             lowered = (normalize("NFKC", string).casefold() for string in strings)
-            held |= np.array([any(literal in string for literal in self._literals) for string in lowered], bool)
+            held |= flags(any(literal in string for literal in self._literals) for string in lowered)
         return held
 
-    def _anchored(self, texts: Texts, ids: Indices) -> Flags:
-        words = (_plain(texts.vocabulary[word_id]) for word_id in ids.tolist())
-        return np.array([" " in word or bool(self._rules_for(word)) for word in words], bool)[:, None]
+    def _marked(self, texts: Texts, ids: Indices) -> NDArray[np.uint64]:
+        table = np.zeros((len(ids), _TERMS_FILTERED), np.uint64)
+        for place, word in enumerate(each(_plain, [texts.vocabulary[word_id] for word_id in ids.tolist()])):
+            if word in self._marks or word[:_START] in self._starts or " " in word:
+                marks = 0
+                for part in word.split():
+                    endings = (other for other in self._starts.get(part[:_START], ()) if part.startswith(other[:-1]))
+                    for other in (part, *endings):
+                        marks |= self._marks.get(other, 0)
+                table[place] = np.frombuffer(marks.to_bytes(8 * _TERMS_FILTERED, "little"), "<u8")
+        return table
 
-    def _rules_for(self, word: str) -> list[_Rule]:
-        found = self._anchors.get(word[:_START], ())
-        return [
-            rule for anchor, rule in found if word == anchor or (anchor[-1] == "*" and word.startswith(anchor[:-1]))
-        ]
 
-    def _has_phrase(self, string: str) -> bool:
-        words = _WORD.findall(_plain(string))
-        line = f" {' '.join(words)} "
-        return any(rule.is_in(line) for word in set(words) for rule in self._rules_for(word))
+@kernel
+def _complete_rules(marks: NDArray[np.uint64], rows: Indices, offsets: Indices) -> NDArray[np.uint64]:
+    """For each text, the bits that its words have in every term."""
+    found = np.zeros((len(offsets) - 1, _TERMS_FILTERED), np.uint64)
+    for text in range(len(offsets) - 1):
+        for word in range(offsets[text], offsets[text + 1]):
+            for term in range(_TERMS_FILTERED):
+                found[text, term] |= marks[rows[word], term]
+        for term in range(1, _TERMS_FILTERED):
+            found[text, 0] &= found[text, term]
+    return found[:, 0].copy()
 
 
 def _plain(string: str) -> str:

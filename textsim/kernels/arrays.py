@@ -1,5 +1,7 @@
 """Names for the kinds of array in use, and arithmetic on ragged batches."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -12,6 +14,10 @@ State = dict[str, NDArray[np.generic]]  # What fitting has learnt, ready for an 
 
 def indices(values: ArrayLike) -> Indices:
     return np.require(values, np.int64, ["C", "W"])
+
+
+def flags(values: Iterable[object]) -> Flags:
+    return np.fromiter(values, np.bool_)
 
 
 def checked_pairs(a_texts: ArrayLike, a_count: int, b_texts: ArrayLike, b_count: int) -> tuple[Indices, Indices]:

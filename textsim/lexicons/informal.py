@@ -3,24 +3,28 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile
+from functools import partial
+from itertools import chain, dropwhile
+from string import ascii_lowercase
 from unicodedata import normalize
 
 import numpy as np
 
+from textsim.kernels.arrays import flags, indices
 from textsim.lexicons.exact import Entries, Found, Lexicon
 from textsim.lexicons.phrases import Phrase, Phrases
 from textsim.lexicons.spelling import Speller, Spelling
 from textsim.text import emojis
 from textsim.text.negation import is_negator
 from textsim.text.stopwords import english_words, filler_words, romance_words, stop_words
-from textsim.text.words import SplitTexts, Vocabulary, folded, words_of
+from textsim.text.words import SplitTexts, Vocabulary, each, folded, words_of
 from textsim.vectors.store import WordVectors
 from textsim.vectors.whitening import whitened
 
 # Frequent words say less: the 300th most frequent counts half as much as a rare one.
 _HALF_WEIGHT_RANK = 300
-_SPELLINGS_KEPT = 50_000
+_NOTHING = -1  # In place of a rank, this gives an entry the weight 0.
+_WORDS_KEPT = 40_000
 _INVISIBLE = "\x00\xad\u200b\u200c\u2060\ufeff"
 _UNUSUAL = re.compile(f"[{_INVISIBLE}\u200d{emojis.PICTURE}]")
 _WITHOUT_INVISIBLE = str.maketrans("", "", _INVISIBLE)
@@ -44,7 +48,8 @@ class InformalLexicon(Lexicon):
         self.language, self.speller = language, Speller(vectors)
         self._half_weight_rank = _HALF_WEIGHT_RANK * min(len(vectors) / 100_000, 1)
         self._spellings: dict[str, Spelling] = {}
-        self._ignored = stop_words(language)
+        self._guessed: dict[str, list[int]] = {}
+        self._ignored = stop_words(language).union(ascii_lowercase)
         self._keywords: set[str] = set()
         self._phrases = Phrases((), self.ignores)
         if keywords is not None:
@@ -52,7 +57,7 @@ class InformalLexicon(Lexicon):
 
     def spellings(self, words: Sequence[str]) -> list[Spelling]:
         """For each word its key, which is what its spellings have in common, and the rank of the commonest or -1."""
-        if len(self._spellings) > _SPELLINGS_KEPT:
+        if len(self._spellings) > _WORDS_KEPT:
             self._spellings = {}
         known = self._spellings
         if new := [word for word in words if word not in known]:
@@ -70,7 +75,7 @@ class InformalLexicon(Lexicon):
         return phrase
 
     def ignores(self, key: str) -> bool:
-        return key in self._ignored or (len(key) == 1 and key.isascii() and key not in self._keywords)
+        return key in self._ignored
 
     def is_keyword(self, key: str) -> bool:
         return key in self._keywords
@@ -80,41 +85,40 @@ class InformalLexicon(Lexicon):
         return list(zip(rows.tolist(), weights.tolist(), strict=True))
 
     def look_up_all(self, words: Sequence[str]) -> Found:
-        counts: list[int] = []
-        ranks: list[int] = []
-        weights: list[float] = []
-        for word, (key, rank) in zip(words, self.spellings(words), strict=True):
-            if self.ignores(key):
-                parts, own = [max(rank, 0)], [0.0]
-            elif rank >= 0:
-                parts, own = [rank], [self._weight(rank)]
-            elif (parts := self._parts(word)) or not emojis.is_emoji(word):
-                own = [self._weight(rank) / len(parts) for rank in parts]
-            else:  # A symbol without a name is no unknown word, but nothing at all.
-                parts, own = [0], [0.0]
-            counts.append(len(parts))
-            ranks += parts
-            weights += own
-        return np.array(counts, np.int64), self.vectors.rows[np.array(ranks, np.int64)], np.array(weights, np.float32)
+        spellings = self.spellings(words)
+        ranks = indices([rank for _, rank in spellings])
+        ignored = flags(key in self._ignored for key, _ in spellings)
+        unknown = np.flatnonzero((ranks < 0) & ~ignored)
+        parts = self._parts([words[place] for place in unknown.tolist()])
+        counts = np.ones(len(words), np.int64)
+        counts[unknown] = list(map(len, parts))
+        owners = np.repeat(np.arange(len(words)), counts)
+        ranks = np.where(ignored, _NOTHING, ranks)[owners]
+        ranks[np.isin(owners, unknown)] = list(chain.from_iterable(parts))
+        # Squared, because a weight counts like repeats, and c repeats scale a vector by √c.
+        weights = ((ranks + 1) / (ranks + 1 + self._half_weight_rank)) ** 2 / counts[owners]
+        return counts, self.vectors.rows[np.maximum(ranks, 0)], weights.astype(np.float32)
 
-    def _parts(self, word: str) -> list[int]:
-        """The ranks of the words that stand in for one that the vectors lack."""
-        if " " in word:
-            names: Sequence[str] = self.phrase(word).parts
-        elif emojis.is_emoji(word):
-            names = words_of(emojis.name_of(word, self.language))
-        else:
-            word = self.speller.unstretched(normalize("NFKC", word))
-            rank = self.speller.standard_german(word) if self.language == "de" else -1
-            ranks = [rank] if rank >= 0 else self.speller.guess(word)
-            return [rank for rank in ranks if not self.ignores(folded(self.vectors.word(rank)))]
-        spellings = zip(names, self.spellings(names), strict=True)
-        wanted = [(name, rank) for name, (key, rank) in spellings if not self.ignores(key)]
-        return [part for name, rank in wanted for part in ([rank] if rank >= 0 else self._parts(name))]
+    def _parts(self, words: list[str]) -> list[list[int]]:
+        """For words that the vectors lack, the ranks of those that stand in for them."""
+        if len(self._guessed) > _WORDS_KEPT:
+            self._guessed = {}
+        known = self._guessed
+        new = [word for word in words if word not in known]
+        typed = list(map(self.speller.unstretched, each(partial(normalize, "NFKC"), new)))
+        for word, ranks in zip(new, self.speller.guess_all(typed, swiss=self.language == "de"), strict=True):
+            if " " in word:
+                known[word] = self._ranks_of(self.phrase(word).parts)
+            elif emojis.is_emoji(word):
+                known[word] = self._ranks_of(words_of(emojis.name_of(word, self.language))) or [_NOTHING]
+            else:
+                known[word] = [rank for rank in ranks if folded(self.vectors.word(rank)) not in self._ignored]
+        return list(map(known.__getitem__, words))
 
-    def _weight(self, rank: int) -> float:
-        """Squared, because a weight counts like repeats, and c repeats scale a vector by √c."""
-        return ((rank + 1) / (rank + 1 + self._half_weight_rank)) ** 2
+    def _ranks_of(self, words: Sequence[str]) -> list[int]:
+        spellings = zip(words, self.spellings(words), strict=True)
+        wanted = [(word, rank) for word, (key, rank) in spellings if key not in self._ignored]
+        return [part for word, rank in wanted for part in ([rank] if rank >= 0 else self._parts([word])[0])]
 
     def _learn(self, keywords: list[str], with_phrases: bool) -> None:
         texts, phrases = Vocabulary(emoji=True).split(_cleaned(keywords)), []

@@ -6,6 +6,8 @@ no dictionary of deletions to build at start-up and to hold in each process.
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from unicodedata import normalize
 
@@ -13,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.files.cache import build_once
-from textsim.kernels.arrays import Indices, indices
+from textsim.kernels.arrays import Flags, Indices, flags, indices
 from textsim.kernels.compiled import kernel
-from textsim.kernels.hashing import SEED, extend_hash, get, look_up, mix, table_of
-from textsim.text.words import folded
+from textsim.kernels.hashing import SEED, extend_hash, get, look_up, look_up_lines, mix, table_of
+from textsim.text.words import each, folded
 from textsim.vectors.store import WordVectors
 
 Bits = NDArray[np.uint8]
@@ -33,7 +35,7 @@ _VERY_COMMON = 15_000  # Parts of three letters turn up in any string, so they m
 _SHORTEST_TYPO = 6  # A shorter string is one edit away from too many words.
 _LONGEST_WORD = 60
 _SOUND_SHIFTS = [
-    (re.compile(swiss), standard)
+    (re.compile(swiss, re.MULTILINE), standard)
     for swiss, standard in {
         "ä": "e",
         "ii": "ei",
@@ -43,13 +45,13 @@ _SOUND_SHIFTS = [
         "üe": "ü",
         "^ch": "k",
         "sch(?=[tp])": "s",
-        "^g(?=[^aeiouäöülr])": "ge",
+        "^g(?=[^aeiouäöülr\\n])": "ge",
         "ig$": "ung",
-        "(?<=e[lr])e$": "n",
-        "(?<=e)$": "n",
+        "(e[lr])e$": r"\1n",
+        "e$": "en",
     }.items()
 ]
-_MOST_FORMS = 16
+_LONGEST_SWISS = 14  # Each shift can double the forms of a word.
 _LINKS, _NEWLINE = tuple(b"sn"), ord("\n")
 
 
@@ -66,12 +68,14 @@ class Speller:
 
     def read(self, words: Sequence[str]) -> list[Spelling]:
         """Most words are in the index as they stand, and one compiled pass finds those."""
-        lowers = [normalize("NFKC", word).lower() for word in words]  # NFKC undoes fancy letters such as 𝓟𝓪𝓻𝓽𝔂.
-        ranks = _look_up_plain(self._table, "\n".join([*lowers, ""]).encode(), len(words)).tolist()
-        return [
-            (folded(lower), rank) if rank >= 0 else self._respelled(lower)
-            for lower, rank in zip(lowers, ranks, strict=True)
-        ]
+        lowers = each(lambda lines: normalize("NFKC", lines).lower(), words)  # NFKC undoes fancy letters like 𝓟𝓪𝓻𝓽𝔂.
+        keys = each(folded, lowers)
+        ranks, stretched = _look_up_plain(self._table, _lines(lowers), len(words))
+        ranks = np.where(ranks < 0, look_up_lines(self._table, _lines(keys), len(words)), ranks)
+        spellings = list(zip(keys, ranks.tolist(), strict=True))
+        for place in np.flatnonzero(stretched).tolist():
+            spellings[place] = self._respelled(lowers[place])
+        return spellings
 
     def _respelled(self, word: str) -> Spelling:
         word = self.unstretched(word)
@@ -87,20 +91,36 @@ class Speller:
         known = [(rank, form) for form in [lower, *forms] if len(form) > 1 and (rank := self.rank(form)) >= 0]
         return min(known)[1] if known else forms[0]
 
-    def standard_german(self, word: str) -> int:
-        """The rank of the commonest word that a Swiss spelling may stand for, or -1: `chlättere` gives `klettern`."""
-        forms = [word.lower()]
-        for swiss, standard in _SOUND_SHIFTS if len(word) <= _LONGEST_WORD else ():
-            if swiss.search(forms[0]):
-                forms += [swiss.sub(standard, form) for form in forms[:_MOST_FORMS]]
-        return min((rank for form in forms[1:] if 0 <= (rank := self.rank(form)) < _COMMON), default=-1)
-
     def guess(self, word: str) -> list[int]:
-        """For a word that the model lacks: the rank of a word one edit away, else the ranks of its parts, else none."""
-        if len(word) > _LONGEST_WORD:
-            return []
-        ranks = _guess(self._table, self._starts, folded(word).encode(), len(word) >= _SHORTEST_TYPO)
-        return list(ranks.tolist())
+        return self.guess_all([word])[0]
+
+    def guess_all(self, words: Sequence[str], *, swiss: bool = False) -> list[list[int]]:
+        """For words that the model lacks: the rank of a word one edit away, else the ranks of its parts, else none.
+
+        With `swiss`, a word in standard German comes first: `chlättere` gives `klettern`.
+        """
+        standard = self._standard_german(words) if swiss else np.full(len(words), _COMMON)
+        lengths = indices(list(map(len, words)))
+        ranks, ends = _guess_all(self._table, self._starts, _lines(each(folded, words)), lengths, standard)
+        found = ranks.tolist()
+        return [found[start:end] for start, end in pairwise(ends.tolist())]
+
+    def _standard_german(self, words: Sequence[str]) -> Indices:
+        """For each word, the least rank among its forms with sounds shifted, and at most `_COMMON`."""
+        owners = np.flatnonzero([len(word) <= _LONGEST_SWISS for word in words])
+        forms = each(str.lower, [words[owner] for owner in owners.tolist()])
+        unshifted = len(forms)
+        for swiss, standard in _SOUND_SHIFTS:
+            shifted = each(partial(swiss.sub, standard), forms)
+            new = np.flatnonzero(flags(map(str.__ne__, forms, shifted)))
+            forms, owners = forms + [shifted[place] for place in new.tolist()], np.append(owners, owners[new])
+        ranks, best = look_up_lines(self._table, _lines(forms), len(forms)), np.full(len(words), _COMMON)
+        np.minimum.at(best, owners[unshifted:], np.where(ranks < 0, _COMMON, ranks)[unshifted:])
+        return best
+
+
+def _lines(words: Sequence[str]) -> bytes:
+    return "\n".join([*words, ""]).encode()
 
 
 def _write_index(vectors: WordVectors, folder: Path) -> None:
@@ -137,24 +157,35 @@ def _may_start(starts: Bits, state: int) -> bool:
 
 
 @kernel
-def _look_up_plain(table: Indices, lines: bytes, count: int) -> Indices:
-    """The rank of each line's word; -1 if it is not in the table, or has the same letter three times running."""
-    ranks, start, word, stretched = np.full(count, -1, np.int64), 0, 0, False
+def _look_up_plain(table: Indices, lines: bytes, count: int) -> tuple[Indices, Flags]:
+    """The rank of each line's word or -1, and whether it may have the same letter three times running."""
+    stretched, start, word = np.zeros(count, np.bool_), 0, 0
     for at in range(len(lines)):
-        if lines[at] == _NEWLINE and word < count:
-            if not stretched:
-                ranks[word] = get(table, extend_hash(SEED, lines, start, at), -1)
-            start, word, stretched = at + 1, word + 1, False
-        elif at >= start + 2 and lines[at] == lines[at - 2]:
+        if lines[at] == _NEWLINE:
+            start, word = at + 1, word + 1
+        elif at >= start + 2 and lines[at] == lines[at - 2] and word < count:
             two_bytes = lines[at] >= 0x80 and at >= start + 4 and lines[at] == lines[at - 4]
-            stretched = stretched or lines[at] == lines[at - 1] or two_bytes
-    return ranks
+            stretched[word] |= lines[at] == lines[at - 1] or two_bytes
+    return look_up_lines(table, lines, count), stretched
 
 
 @kernel
-def _guess(table: Indices, starts: Bits, key: bytes, may_be_typo: bool) -> Indices:
-    rank = _one_edit_away(table, starts, key) if may_be_typo else _COMMON
-    return np.full(1, rank, np.int64) if rank < _COMMON else _parts(table, starts, key)
+def _guess_all(table: Indices, starts: Bits, lines: bytes, lengths: Indices, known: Indices) -> tuple[Indices, Indices]:
+    """The ranks for all lines, and the offsets of each line's. A rank in `known` that is below `_COMMON` is kept."""
+    ranks, ends, start, word = np.empty(len(lines), np.int64), np.zeros(len(lengths) + 1, np.int64), 0, 0
+    for at in range(len(lines)):
+        if lines[at] == _NEWLINE and word < len(lengths):
+            key, rank, count = lines[start:at], known[word], ends[word]
+            if rank >= _COMMON and _SHORTEST_TYPO <= lengths[word] <= _LONGEST_WORD and len(key):
+                rank = _one_edit_away(table, starts, key)
+            if rank < _COMMON:
+                ranks[count], count = rank, count + 1
+            elif lengths[word] <= _LONGEST_WORD:
+                for part in _parts(table, starts, key):
+                    ranks[count], count = part, count + 1
+            ends[word + 1] = count
+            start, word = at + 1, word + 1
+    return ranks[: ends[-1]], ends
 
 
 @kernel

@@ -7,15 +7,21 @@ the noun phrase after it (`keine Party`) or over the whole clause (`Party mag ic
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim.kernels.arrays import Flags, Indices, distinct
 from textsim.text.words import Pause, folded
 
 CONTENT, FUNCTION_WORD = "c", "."
 NEGATORS = "NZKWDo"
-TRIGGERS = NEGATORS + "Rabe"  # A text without one of these roles rejects nothing.
+_IS_TRIGGER = np.isin(np.arange(128), list(f"{NEGATORS}Rabe".encode()))  # Without one of these, nothing is rejected.
+_SAYS_NOTHING = np.isin(np.arange(128), list(f"{NEGATORS}RICb".encode()))  # In a negation, these name no milieu.
+_NEW_TEXT = max(Pause) + 1
 
 _WORDS = {
     # Negates a clause.
@@ -102,12 +108,20 @@ _IDIOMS = re.compile(
     re.VERBOSE,
 )
 _HAS_VERB = re.compile(f"[vL{NEGATORS}]")
-# Where a clause starts without a comma: at a conjunction, at `nur` or `lieber` after a noun, at `ich` before a verb.
-_STARTS = re.compile(r"[Bdx]|(?<=c)[uR](?![^c]*(?:[NZ]|$))|(?<=[cNZD])s(?=[vLD].)|(?<=[^c])&(?=[KW])|&(?=[NZ])")
-# The same, at the end of the match: after a negation with its noun, and between liking and dislike.
-_ENDS = re.compile(r"[KWD][^c]*c+(?=sc)|Kc+(?=s[^NZ]*c)|L[^c]?c+(?=Dc)|D[^c]?c+(?=Lc)|Wc+(?=&v)")
+# A clause ends without a comma where one of these does.
+_CLAUSE_ENDS = re.compile(
+    r""".(?=[Bdx]|&[NZ])                       # before a conjunction, or `und nicht`
+    | c(?=[uR][^c]*[^NZ]$|[uR][^cNZ]*c)        # before `nur` or `lieber` after a noun
+    | [cNZD](?=s[vLD].) | [^c](?=&[KW])        # before `ich` and a verb, or `und keine`
+    | [KWD][^cBdx&s]*c+(?=sc) | Kc+(?=s[^NZ]*c) | Wc+(?=&v)   # after a negation with its noun
+    | L[^c]?c+(?=Dc) | D[^c]?c+(?=Lc)          # between liking and dislike
+    """,
+    re.VERBOSE,
+)
+_MAY_DISLIKE = re.compile("[abe]")
+_DEPENDS = re.compile("^d|z")  # On the clause before: Ich hasse es, zu feiern.
+_IS_SENTENCE = re.compile("[vLD]")
 _ANY_NEGATION = re.compile(f"[{NEGATORS}R]")
-_WORDS_OF_NEGATION = re.compile(f"[{NEGATORS}R]|(?<=[NZK])[IC]")  # These say nothing about a milieu themselves.
 _CANCELLING = re.compile(r"[NZKo].*(?:[WDICb]|R.*A)|[WDI].*[NZK]|W.*D|D.*W|Z.*R$")
 _CLAUSE_NEGATOR, _PHRASE_NEGATOR = re.compile("[NZ]"), re.compile("[KWo]|(?<=R)[^A]*A")  # lieber … als
 _WITHOUT_VERB = re.compile(r"[c.&P]*c[c.&P]*N[.P]*c[c.&P]*")  # Only what follows is meant: `Museum nicht Party`.
@@ -116,46 +130,98 @@ _NOUN_PHRASE = re.compile(r"[^c]*(?:c[cL.&yz]*)?")
 _BARE = re.compile(r"[c.&]*c[c.&]*")
 
 
-def role_of(key: str) -> str | None:
-    """The role of a folded word, if it has one in negation."""
-    return _ROLES.get(key) or ("D" if key.endswith(_DISLIKE_ENDINGS) else None)
+def roles_of(keys: Sequence[str]) -> str:
+    """The roles of folded words, with `CONTENT` for one that has no other."""
+    return "".join([_ROLES.get(key) or ("D" if key.endswith(_DISLIKE_ENDINGS) else CONTENT) for key in keys])
 
 
 def is_negator(key: str) -> bool:
-    return (role_of(key) or CONTENT) in NEGATORS
+    return roles_of([key]) in NEGATORS
 
 
-@lru_cache(maxsize=2**14)
-def rejected_spans(roles: str, pauses: bytes) -> tuple[tuple[int, int], ...]:
-    """The ranges of words that count for nothing, from each word's role and the `Pause` before it."""
-    roles = _DISLIKES.sub("D", roles)
-    bounds = list(_clause_bounds(roles, pauses))
-    clauses = [roles[start:end] for start, end in pairwise(bounds)]
-    before = [*(pauses[start] for start in bounds[:-1]), Pause.LINE]
-    scopes = [_scopes(clause) for clause in clauses]
-    spans = [found.span() for found in _WORDS_OF_NEGATION.finditer(roles)]
-    for number, clause in enumerate(clauses):
-        for start, end in scopes[number]:
-            first, last = _reach(clauses, before, number) if end - start == len(clause) else (number, number)
-            if last > number and scopes[number + 1]:  # Ich hasse es, wenn ich nicht skaten kann.
-                scopes[number + 1] = []
+def rejected(roles: NDArray[np.uint8], pauses: NDArray[np.uint8], offsets: Indices) -> Flags:
+    """For each word of a batch of texts whether it counts for nothing, from its role and the `Pause` before it.
+
+    Only the stretches between punctuation that hold a negation are looked at, with their neighbours if need be.
+    """
+    pauses = np.append(pauses, np.uint8(Pause.LINE))
+    pauses[offsets] = _NEW_TEXT
+    bounds = np.flatnonzero(pauses)
+    suspects = distinct(np.searchsorted(bounds, np.flatnonzero(_IS_TRIGGER[roles]), "right") - 1)
+    stretches = _Stretches(roles.tobytes().decode(), bounds.tolist(), pauses[bounds].tobytes())
+    in_suspect = np.repeat(np.bincount(suspects, minlength=len(bounds) - 1) > 0, np.diff(bounds))
+    found, cancelled = bytearray((_SAYS_NOTHING[roles] & in_suspect).tobytes()), -1
+    for number in suspects.tolist():
+        first, stretch = stretches.starts[number], stretches[number]
+        for start, end, clause in _scopes_in(stretch) if number != cancelled else ():
+            before = stretches.rejected_before(number, clause) if clause and start == 0 else number
+            last = stretches.rejected_after(number, clause) if clause and end == len(stretch) else number
+            if last > number and _scopes_in(stretches[number + 1]):  # Ich hasse es, wenn ich nicht skaten kann.
+                cancelled = number + 1
             else:
-                spans.append((bounds[first] + start, bounds[last + 1] - len(clause) + end))
-    return tuple(spans)
+                start = stretches.starts[before] if before < number else first + start
+                end = stretches.starts[last + 1] if last > number else first + end
+                found[start:end] = b"\1" * (end - start)
+    return np.frombuffer(found, np.bool_)
 
 
-def _clause_bounds(roles: str, pauses: bytes) -> Iterator[int]:
-    marked = {0, len(roles), *(place for place, pause in enumerate(pauses) if pause)}
-    marked.update(found.start() for found in _STARTS.finditer(roles))
-    marked.update(found.end() for found in _ENDS.finditer(roles))
-    for start, end in pairwise(sorted(marked)):
-        yield start
-        # `und` joins clauses only if there is a verb on both sides. Otherwise it joins the things of a list.
-        place = start
-        while (place := roles.find("&", place + 1, end)) > 0:
-            if _HAS_VERB.search(roles, start, place) and _HAS_VERB.search(roles, place, end):
-                yield (start := place)
-    yield len(roles)
+class _Stretches:
+    """The roles of a batch of texts, cut at all punctuation. `pauses` has the one before each stretch."""
+
+    def __init__(self, roles: str, starts: list[int], pauses: bytes) -> None:
+        self._roles, self.starts, self._pauses = roles, starts, pauses
+
+    def __getitem__(self, number: int) -> str:
+        return self._roles[self.starts[number] : self.starts[number + 1]]
+
+    def rejected_after(self, number: int, clause: str) -> int:
+        """The last stretch that is rejected by a wholly negated clause at the end of stretch `number`."""
+        pause, last = self._pauses[number + 1], number
+        if CONTENT not in clause and pause <= Pause.COLON:
+            last += pause == Pause.COLON or _DEPENDS.search(self[number + 1]) is not None
+        if _IS_SENTENCE.search(clause):  # The other things of a list: Ich hasse Disco, Clubs und Bars.
+            while (
+                self._pauses[last + 1] == Pause.COMMA and self[last][-1] == CONTENT and _BARE.fullmatch(self[last + 1])
+            ):
+                last += 1
+        return last
+
+    def rejected_before(self, number: int, clause: str) -> int:
+        """The first stretch that is rejected by a wholly negated clause at the start of stretch `number`."""
+        pause, first = self._pauses[number], number
+        if CONTENT not in clause and pause != _NEW_TEXT and self.rejected_after(number, clause) == number:
+            first -= pause == Pause.QUESTION or not _HAS_VERB.search(self[number - 1])  # Party? Nein danke.
+        if first < number or clause.startswith("c&"):  # Party, Disco und Clubs mag ich nicht.
+            while self._pauses[first] == Pause.COMMA and _BARE.fullmatch(self[first - 1]):
+                first -= 1
+        return first
+
+
+@lru_cache(maxsize=2**15)
+def _scopes_in(stretch: str) -> tuple[tuple[int, int, str], ...]:
+    """The ranges that a stretch rejects of its own words, each with its roles if it is a whole clause."""
+    if _MAY_DISLIKE.search(stretch):
+        stretch = _DISLIKES.sub("D", stretch)
+    bounds = _clause_bounds(stretch)
+    found: list[tuple[int, int, str]] = []
+    for number, (first, end) in enumerate(pairwise(bounds)):
+        clause = stretch[first:end]
+        for start, stop in _scopes(clause):
+            if CONTENT not in clause and stretch[end : end + 1] == "d":  # Ich will nicht dass …
+                stop = bounds[number + 2] - first
+            found.append((first + start, first + stop, clause if stop - start == len(clause) else ""))
+    return tuple(found)
+
+
+def _clause_bounds(stretch: str) -> list[int]:
+    marked = {0, len(stretch), *(found.end() for found in _CLAUSE_ENDS.finditer(stretch))}
+    if "&" in stretch:  # `und` joins clauses only if there is a verb on both sides. Otherwise it makes a list.
+        for start, end in pairwise(sorted(marked)):
+            place = start
+            while (place := stretch.find("&", place + 1, end)) > 0:
+                if _HAS_VERB.search(stretch, start, place) and _HAS_VERB.search(stretch, place, end):
+                    marked.add(start := place)
+    return sorted(marked)
 
 
 def _scopes(clause: str) -> list[tuple[int, int]]:
@@ -177,24 +243,3 @@ def _scopes(clause: str) -> list[tuple[int, int]]:
             return [(0, len(clause))]
         scopes.append((found.end() - 1, phrase.end()))
     return scopes
-
-
-def _reach(clauses: list[str], before: list[int], number: int) -> tuple[int, int]:
-    """The first and last clause that a wholly negated one rejects. `before` has the pause before each clause."""
-    clause, first, last = clauses[number], number, number
-
-    def is_item(other: int, pause: int) -> bool:
-        return 0 <= other < len(clauses) and pause == Pause.COMMA and _BARE.fullmatch(clauses[other]) is not None
-
-    if CONTENT not in clause:
-        following = clauses[number + 1] if before[number + 1] <= Pause.COLON else ""
-        if following and (before[number + 1] == Pause.COLON or following[0] == "d" or "z" in following):
-            last += 1  # Was ich nicht mag: Party. Ich hasse es, zu feiern.
-        elif number and (before[number] == Pause.QUESTION or not _HAS_VERB.search(clauses[number - 1])):
-            first -= 1  # Party? Nein danke.
-    if any(role in clause for role in "vLD"):  # The other things of a list: Ich hasse Disco, Clubs und Bars.
-        while clauses[last].endswith(CONTENT) and is_item(last + 1, before[last + 1]):
-            last += 1
-    while clauses[first].startswith("c&" if first == number else CONTENT) and is_item(first - 1, before[first]):
-        first -= 1
-    return first, last

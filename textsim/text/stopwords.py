@@ -9,20 +9,20 @@ from textsim.text.words import folded
 # The library's lists are for the standard language.
 _DIALECT = {
     "de": """
-        ade au bi bim bini bisch cha chan chani chasch chli chönd chönnt dasch de dem dene dere di dini dr dur dä däm
-        dänn eh eifach eis em emol en ere gern gerne gsi ha halt han hani hei hesch het händ hät isch ischs mal mer mi
-        min mine minere mini minm mis mol ne ned nen nid nit no nöd nüt nüüt scho si sini sis söll sött uf ufem ume us
-        vill vo vom wett wetti wil wills wott wänn wär wöll wörd wür würd würdi äs öppis üs
+        ade au bi bim bini bisch cha chan chani chasch chli chum chume chönd chönnt dasch de dem dene dere di dini dr
+        dur dä däm dänn eh eifach eis em emol en ere gern gerne gsi ha halt han hani hei hesch het händ hät isch ischs
+        mal mer mi min mine minere mini minm mis mol ne ned nen nid nit no nöd nüt nüüt scho si sini sis söll sött uf
+        ufem ume us vill vo vom wett wetti wil wills wott wänn wär wöll wörd wür würd würdi äs öppis üs
     """,
 }
 # What people write to enter a contest without answering it.
 _FILLER = {
     "de": """
-        ahnig ahnung angabe antwort bitte brauche cool coole dank danke dankeschön egal einfach freue freuen gewinn
-        gewinne gewinnen gewinner gewinnerin gewinnspiel gruss grüsse gwinne gwünne günne hallo hauptsache hoffe
-        hoffentlich hoi idee irgendwas irgendwo irgendwohin ka kei keis kommentar kp lg lieber luege mega merci mfg
-        mitmachen möcht möchte nix ok okay plan preis sali schauen super teilnahme teilnehmen test toll unbedingt
-        verlosen verlosung vielen vielleicht weis weiss wettbewerb wäre
+        ahnig ahnung angabe antwort bitte brauche cool coole dank danke dankeschön echt egal eigentlich einfach gar
+        freue freuen gewinn gewinne gewinnen gewinner gewinnerin gewinnspiel gruss grüsse gwinne gwünne günne hallo
+        hauptsache hoffe hoffentlich hoi idee irgendwas irgendwo irgendwohin ka kei keis kommentar kp lg lieber luege
+        mega merci mfg mitmachen möcht möchte nix ok okay plan preis sali schauen sicher super teilnahme teilnehmen
+        test toll unbedingt verlosen verlosung vielen vielleicht weis weiss wettbewerb wäre
     """,
     "en": "answer comment contest dunno giveaway hello idea know please prize test thank thanks whatever win winner",
     "fr": "aimerais bonjour concours gagner idée importe merci plaît sais salut test veux",

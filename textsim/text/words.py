@@ -3,7 +3,7 @@
 import re
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -112,6 +112,11 @@ def folded(word: str) -> str:
         return word.lower()
     word = word.casefold().replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")
     return word if word.isascii() else _ACCENTS.sub("", normalize("NFD", word)).replace("œ", "oe").replace("æ", "ae")
+
+
+def each(change: Callable[[str], str], words: Sequence[str]) -> list[str]:
+    """`change` applied to each word, in one call for all, which is several times as fast."""
+    return change("\n".join(words)).split("\n") if words else []
 
 
 def stem(key: str) -> str:

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from textsim.text.negation import CONTENT, FUNCTION_WORD, rejected_spans, role_of
+from textsim.text.negation import CONTENT, FUNCTION_WORD, rejected, roles_of
 from textsim.text.stopwords import english_words, filler_words, stop_words
 from textsim.text.words import Vocabulary, folded
 
@@ -9,9 +10,9 @@ def kept(text):
     """The words without a role of their own that still count."""
     split, empty = Vocabulary().split([text]), stop_words("de") | filler_words("de") | english_words()
     keys = list(map(folded, split.words(0)))
-    roles = "".join(role_of(key) or (FUNCTION_WORD if key in empty else CONTENT) for key in keys)
-    gone = {place for span in rejected_spans(roles, split.pauses.tobytes()) for place in range(*span)}
-    return " ".join(word for place, word in enumerate(split.words(0)) if roles[place] == CONTENT and place not in gone)
+    roles = [FUNCTION_WORD if r == CONTENT and key in empty else r for r, key in zip(roles_of(keys), keys, strict=True)]
+    gone = rejected(np.array(list(map(ord, roles)), np.uint8), split.pauses, split.word_offsets)
+    return " ".join(word for place, word in enumerate(split.words(0)) if roles[place] == CONTENT and not gone[place])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ Some come from the contest and not from the member: the question's words, and th
 name what the member rejects, and count for nothing.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from textsim.assignment.sampling import MIN_MEMBERS, Sample
 from textsim.assignment.scores import batches
-from textsim.kernels.arrays import Floats, Indices, distinct, indices
+from textsim.kernels.arrays import Floats, Indices, distinct, flags, indices
 from textsim.kernels.rowcache import RowCache
 from textsim.lexicons.informal import InformalLexicon
 from textsim.text import negation
@@ -30,7 +30,7 @@ _ORDINARY_SHARES, _KEYWORD_SHARES = (0.3, 0.6), (0.65, 0.9)
 _MIN_ANSWERS = 10
 _CODE_BITS = 30
 KEY, _STEM, _ROLE, _IS_KEYWORD = range(4)  # The columns of `Discounts.codes`.
-_IS_TRIGGER = np.isin(np.arange(128), list(negation.TRIGGERS.encode()))
+_IS_NEGATOR = np.isin(np.arange(128), list(negation.NEGATORS.encode()))
 
 
 class Discounts:
@@ -62,7 +62,7 @@ class Discounts:
             found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
             factors = np.where(keys[found] == wanted, values[found], 1).astype(np.float32)
         if self._negating:
-            factors[_rejected(texts, codes[:, _ROLE].astype(np.uint8))] = 0
+            factors[negation.rejected(codes[:, _ROLE].astype(np.uint8), texts.pauses, texts.word_offsets)] = 0
         return factors
 
     def shared_words(self, sample: Sample) -> Shared:
@@ -94,29 +94,16 @@ class Discounts:
         return factors
 
     def _coded(self, texts: Texts, ids: Indices) -> np.ndarray:
-        lexicon, rows = self._lexicon, []
-        for key, _ in lexicon.spellings([texts.vocabulary[word_id] for word_id in ids.tolist()]):
-            is_keyword, role = lexicon.is_keyword(key), negation.role_of(key)
-            if role is None or (is_keyword and role in negation.NEGATORS):
-                role = negation.FUNCTION_WORD if lexicon.ignores(key) else negation.CONTENT
-            rows.append((_code(key), _code(stem(key)), ord(role), is_keyword))
-        return np.array(rows, np.int32)
+        keys = [key for key, _ in self._lexicon.spellings([texts.vocabulary[word_id] for word_id in ids.tolist()])]
+        is_keyword, ignored = flags(map(self._lexicon.is_keyword, keys)), flags(map(self._lexicon.ignores, keys))
+        roles = np.frombuffer(negation.roles_of(keys).encode(), np.uint8)
+        is_plain = (roles == ord(negation.CONTENT)) | (is_keyword & _IS_NEGATOR[roles])
+        roles = np.where(is_plain, np.where(ignored, ord(negation.FUNCTION_WORD), ord(negation.CONTENT)), roles)
+        return np.column_stack([_codes(keys), _codes(map(stem, keys)), roles, is_keyword])
 
     def _stems_of(self, question: str) -> list[tuple[int, float]]:
         return [(code, FLOOR) for code in self.codes(self._lexicon.read([question]))[:, _STEM].tolist()]
 
 
-def _code(key: str) -> int:
-    return crc32(key.encode()) >> (32 - _CODE_BITS)
-
-
-def _rejected(texts: Texts, roles: np.ndarray) -> np.ndarray:
-    rejected = bytearray(len(roles))
-    suspects = distinct(np.searchsorted(texts.word_offsets, np.flatnonzero(_IS_TRIGGER[roles]), "right"))
-    shapes, pauses = roles.tobytes().decode(), texts.pauses.tobytes()
-    for first, end in zip(
-        texts.word_offsets[suspects - 1].tolist(), texts.word_offsets[suspects].tolist(), strict=True
-    ):
-        for start, stop in negation.rejected_spans(shapes[first:end], pauses[first:end]):
-            rejected[first + start : first + stop] = b"\1" * (stop - start)
-    return np.frombuffer(rejected, bool)
+def _codes(keys: Iterable[str]) -> Indices:
+    return np.fromiter(map(crc32, map(str.encode, keys)), np.int64) >> (32 - _CODE_BITS)

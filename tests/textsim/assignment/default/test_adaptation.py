@@ -67,8 +67,8 @@ def test_what_is_fitted_knows_no_word_that_only_a_few_members_wrote(youth_assign
         rows = [(sport, place) for sport in SPORT for place in PLACES[:4]]
         company = [("", f"{s} und xqjyqxv in {p}", f"m{n % members}") for n, (s, p) in enumerate(rows)]
         ngrams = np.load(io.BytesIO(youth_assigner.fit(ANSWERS + company).fitted))["ngrams"]
-        # One of its n-grams may share a hash with a common one.
-        return bool(ngrams[ngram_rows(["xqjyqxv"], len(ngrams)).indices].any(axis=1).sum() > 2)
+        # A few of its n-grams share their hashes with those of other words.
+        return bool(ngrams[ngram_rows(["xqjyqxv"], len(ngrams)).indices].any(axis=1).mean() > 0.5)
 
     assert [learns_it_from(members) for members in (1, 4, 5)] == [False, False, True]
 
