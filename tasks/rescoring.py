@@ -6,6 +6,7 @@ Intake scores new answers for both, and chunks score the older ones. So the swit
 import logging
 from collections.abc import Iterator
 from importlib.metadata import version as installed_version
+from math import ceil
 
 from sqlalchemy import Connection, func, select
 
@@ -14,6 +15,7 @@ from db.answers import ChangeRange, plan_ranges, question_texts, read_questions,
 from db.assignments import NewAssignment, store_assignments, update_statistics
 from db.connection import Database
 from db.jobs import LeasedJob
+from db.refits import GROWTH
 from db.rescorings import queue_chunks
 from db.reviews import read_examples, review_digest, store_held_out
 from db.scorings import NewScoring, StoredScoring
@@ -93,7 +95,7 @@ class Rescoring:
             fitted=fitted,
             fitted_answers=count,
             fitted_below=end,
-            first_fit_size=MIN_ANSWERS_TO_FIT if assigner.learns and count < MIN_ANSWERS_TO_FIT else None,
+            first_fit_size=_first_fit_size(count, fitted) if assigner.learns else None,
             fitted_reviews=review_digest(examples),
             fitted_at=fitted_at,
             quantile=assigner.segmentation.quota,
@@ -161,3 +163,10 @@ class Rescoring:
     def _load(self, scoring: StoredScoring) -> Assigner:
         self._scorers.keep_only([scoring])
         return self._scorers.get(scoring)
+
+
+def _first_fit_size(answers: int, fitted: bytes | None) -> int | None:
+    """At how many answers to try again, if these were too few, or too few of them were of use."""
+    if answers < MIN_ANSWERS_TO_FIT:
+        return MIN_ANSWERS_TO_FIT
+    return ceil((1 + GROWTH) * answers) if fitted is None else None

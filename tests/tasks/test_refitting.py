@@ -69,6 +69,14 @@ def test_status_says_when_the_first_fit_is_due_and_when_it_fails(unfitted):
     assert first_fit() is None
 
 
+def test_the_first_fit_is_tried_again_if_too_few_answers_were_of_use(unfitted):
+    unfitted.send(*(unfitted.answer(f"ad-{i}", "Gratis Follower! Jetzt klicken: www.example.com") for i in range(100)))
+    fill(unfitted, 0)
+    assert refit(unfitted)
+    assert findings(1)["first fit of youth"]["detail"] == "comes by itself at 120 answers"
+    assert not refit(unfitted)
+
+
 def test_a_refit_follows_growth_or_a_new_contest_but_waits_for_an_import_and_for_a_rest(unfitted):
     fill(unfitted, 10 * ENOUGH)
     assert refit(unfitted)

@@ -27,17 +27,19 @@ from worker.service.submitting import submit_translation
 
 TIMEOUT_SECONDS = 300
 
-_ANSWERS = """SELECT text, milieu, round(margin::numeric, 2) AS margin, evidence FROM current_assignments"""
+_ANSWERS = "SELECT text, milieu, round(confidence::numeric, 2) AS confidence, evidence FROM current_assignments a"
 _QUERIES = {
-    "The clearest answer of each milieu": f"""
-        SELECT DISTINCT ON (milieu) * FROM ({_ANSWERS} WHERE status = 'assigned') AS a ORDER BY milieu, margin DESC""",
-    "The narrowest decisions, which `milieu review export` would hand to a marketer": f"""
-        {_ANSWERS} WHERE status = 'assigned' ORDER BY current_assignments.margin LIMIT 3""",
-    "The poorest fits, which get the fallback milieu": f"""
-        {_ANSWERS} WHERE status = 'below_threshold' ORDER BY score LIMIT 3""",
+    "The surest answer of each milieu": f"""
+        SELECT DISTINCT ON (milieu) * FROM ({_ANSWERS} WHERE status = 'assigned') AS a
+        ORDER BY milieu, confidence DESC""",
+    "The least sure, for a marketer to review": f"{_ANSWERS} WHERE status = 'assigned' ORDER BY a.confidence LIMIT 3",
+    "What an answer rejects counts for nothing": rf"""
+        {_ANSWERS} WHERE status <> 'held' AND text ~* '\m(keine?|hasse|ausser)\M' ORDER BY length(text) LIMIT 3""",
+    "No milieu fits, so they get the fallback": """
+        SELECT text, milieu FROM current_assignments WHERE status = 'below_threshold' ORDER BY score LIMIT 3""",
+    "Held, so that no campaign acts on them": "SELECT text, milieu FROM current_assignments WHERE status = 'held'",
     "All answers": """
-        SELECT milieu, count(*) AS answers, round(avg(margin)::numeric, 2) AS mean_margin
-        FROM current_assignments GROUP BY milieu ORDER BY answers DESC""",
+        SELECT milieu, status, count(*) AS answers FROM current_assignments GROUP BY 1, 2 ORDER BY 2, 3 DESC""",
     "Two renderings of a passage, aligned by the same worker": """
         SELECT source_text, target_text, round(score::numeric, 2) AS score FROM aligned_sentences ORDER BY position""",
 }
