@@ -34,7 +34,7 @@ _QUERIES = {
         ORDER BY milieu, confidence DESC""",
     "The least sure, for a marketer to review": f"{_ANSWERS} WHERE status = 'assigned' ORDER BY a.confidence LIMIT 3",
     "What an answer rejects counts for nothing": rf"""
-        {_ANSWERS} WHERE status <> 'held' AND text ~* '\m(keine?|hasse|ausser)\M' ORDER BY length(text) LIMIT 3""",
+        {_ANSWERS} WHERE status IN ('assigned', 'below_threshold') AND text ~* '\m(keine?|hasse|ausser)\M' ORDER BY length(text) LIMIT 3""",
     "No milieu fits, so they get the fallback": """
         SELECT text, milieu FROM current_assignments WHERE status = 'below_threshold' ORDER BY score LIMIT 3""",
     "Held, so that no campaign acts on them": "SELECT text, milieu FROM current_assignments WHERE status = 'held'",
@@ -72,7 +72,8 @@ def _feed(service: Service, assigner: Assigner) -> None:
     with service.database.transaction() as connection:
         build = rescorings.apply(connection, definition, assigner.vectors_hash, switches=True)
     follow(service, build, wait=True)
-    submit_translation(service, FOLDER / "passage-a.txt", FOLDER / "passage-b.txt", {"job_id": "passage"}, wait=True)
+    options = {"job_id": "passage", "lines": "0"}
+    submit_translation(service, FOLDER / "passage-a.txt", FOLDER / "passage-b.txt", options, wait=True)
 
 
 def _wait_until_stored(service: Service) -> None:
