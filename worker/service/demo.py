@@ -34,7 +34,8 @@ _QUERIES = {
         ORDER BY milieu, confidence DESC""",
     "The least sure, for a marketer to review": f"{_ANSWERS} WHERE status = 'assigned' ORDER BY a.confidence LIMIT 3",
     "What an answer rejects counts for nothing": rf"""
-        {_ANSWERS} WHERE status IN ('assigned', 'below_threshold') AND text ~* '\m(keine?|hasse|ausser)\M' ORDER BY length(text) LIMIT 3""",
+        {_ANSWERS} WHERE status IN ('assigned', 'below_threshold')
+        AND text ~* '\m(keine?|hasse|ausser)\M' ORDER BY length(text) LIMIT 3""",
     "No milieu fits, so they get the fallback": """
         SELECT text, milieu FROM current_assignments WHERE status = 'below_threshold' ORDER BY score LIMIT 3""",
     "Held, so that no campaign acts on them": "SELECT text, milieu FROM current_assignments WHERE status = 'held'",
