@@ -5,8 +5,10 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from hashlib import sha256
+from itertools import chain, count, repeat
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -33,7 +35,7 @@ _FORMAT = 2  # Of what is fitted. A new number whenever old bytes would be read 
 _RECORDS_AT_ONCE = 10_000
 
 
-@dataclass(kw_only=True, slots=True)  # Not frozen, which would make building one four times as slow.
+@dataclass(slots=True)  # Not frozen, which would make building one four times as slow.
 class Assignment:
     """One answer's result. The numbers are None where it is unscorable."""
 
@@ -147,11 +149,11 @@ class Assigner:
         The parameters and errors are those of `score` and `fit`.
         """
         contests, examples = _contests_of(texts, contests), list(examples)
-        answers = list(zip(contests, texts, strict=True))
-        assigner = self if self.fitted else self.fit(answers, examples, questions)
+        assigner = self if self.fitted else self.fit(zip(contests, texts, strict=True), examples, questions)
         names = [*self.segmentation.milieus, self.segmentation.fallback]
         reviews = {(contest, text): names[milieu] for contest, text, milieu in self._numbered(examples)}
-        reviewed = {place: reviews[answer] for place, answer in enumerate(answers) if answer in reviews}
+        answers = enumerate(zip(contests, texts, strict=True)) if reviews else ()
+        reviewed = {place: reviews[answer] for place, answer in answers if answer in reviews}
         return list(self.decide(assigner.score(texts, contests, questions), contests, reviewed))
 
     def decide(self, found: Scores, contests: Sequence[str], reviewed: Mapping[int, str]) -> Iterator[Assignment]:
@@ -159,35 +161,35 @@ class Assigner:
         quota = self.segmentation.quota
         fixed = np.full(len(contests), self.threshold, np.float32)
         limits = fixed if quota is None else thresholds(found.score, contests, quota)
-        milieus, fallback = list(self.segmentation.milieus), self.segmentation.fallback
-        for start in range(0, len(limits), _RECORDS_AT_ONCE):
-            part = slice(start, start + _RECORDS_AT_ONCE)
-            columns = (
-                found.best[part].tolist(),
-                statuses(found.score[part], limits[part], found.held[part]),
-                found.foreign[part].tolist(),
-                _numbers(found.confidence[part]),
-                found.scores[part].tolist(),
-                found.evidence[part],
-                *(_numbers(column[part]) for column in (found.score, found.margin, limits, found.spectral_norm)),
-            )
-            for place, row in enumerate(zip(*columns, strict=True), start):
-                best, status, foreign, confidence, scores, evidence, score, margin, threshold, spectral_norm = row
-                keeps_best = status in ("assigned", "provisional")
-                yield Assignment(
-                    id=str(place + 1),
-                    milieu=reviewed.get(place) or (milieus[best] if keeps_best else fallback),
-                    best_milieu=milieus[best] if best >= 0 else None,
-                    score=score,
-                    status="reviewed" if place in reviewed else status,
-                    scores=dict(zip(milieus, scores, strict=True)) if best >= 0 else {},
-                    evidence=evidence,
-                    confidence=confidence,
-                    foreign=foreign,
-                    margin=margin,
-                    threshold=threshold,
-                    spectral_norm=spectral_norm,
-                )
+        states = statuses(found.score, limits, found.held)
+        milieus = list(self.segmentation.milieus)
+        bests = np.array([*milieus, None], object)[found.best]
+        results = np.where((states == "assigned") | (states == "provisional"), bests, self.segmentation.fallback)
+        results[list(reviewed)], states[list(reviewed)] = list(reviewed.values()), "reviewed"
+
+        def records(part: slice) -> Iterator[Assignment]:
+            """Built column by column, which is several times as fast as a loop over the answers."""
+            scores = list(map(dict, map(zip, repeat(milieus), found.scores[part].tolist())))
+            for place in np.flatnonzero(found.best[part] < 0).tolist():
+                scores[place] = {}
+            columns: dict[str, Iterable[Any]] = {
+                "id": map(str, count(part.start + 1)),
+                "milieu": results[part].tolist(),
+                "best_milieu": bests[part].tolist(),
+                "score": _numbers(found.score[part]),
+                "status": states[part].tolist(),
+                "scores": scores,
+                "evidence": found.evidence[part],
+                "confidence": _numbers(found.confidence[part]),
+                "foreign": found.foreign[part].tolist(),
+                "margin": _numbers(found.margin[part]),
+                "threshold": _numbers(limits[part]),
+                "spectral_norm": _numbers(found.spectral_norm[part]),
+            }
+            return map(Assignment, *(columns[field.name] for field in fields(Assignment)))
+
+        starts = range(0, len(limits), _RECORDS_AT_ONCE)
+        return chain.from_iterable(records(slice(start, start + _RECORDS_AT_ONCE)) for start in starts)
 
     def _load(self, fitted: bytes | None) -> None:
         try:
@@ -226,4 +228,10 @@ def _contests_of(texts: Sequence[str], contests: Sequence[str] | None) -> Sequen
 
 
 def _numbers(column: Floats) -> list[float | None]:
-    return list(np.where(np.isnan(column), np.array(None), column.astype(np.float64)))
+    numbers: list[float | None] = column.tolist()
+    missing = np.flatnonzero(np.isnan(column)).tolist()
+    if len(missing) == len(numbers):
+        return [None] * len(numbers)
+    for place in missing:
+        numbers[place] = None
+    return numbers

@@ -23,7 +23,7 @@ class Sample:
 
     contests: list[str]
     texts: list[str]
-    members: Indices  # Equal for the answers of one member. An anonymous text counts as a member of its own.
+    members: Indices  # A hash of each answer's member.
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -38,9 +38,9 @@ def sample_of(answers: Iterable[Answer], limit: int = MAX_SAMPLE) -> Sample:
     heaps: dict[str, list[tuple[int, str]]] = {}
     members: dict[tuple[str, str], str] = {}
     cap = min(MAX_A_CONTEST, limit)
-    for contest, whole, *known in answers:
-        text = whole[:CHARACTERS_FITTED]
-        member = known[0] if known and known[0] else text
+    for answer in answers:
+        contest, text = answer[0], answer[1][:CHARACTERS_FITTED]
+        member = member_of(answer)
         if (contest, text) in members:
             members[contest, text] = min(member, members[contest, text])
             continue
@@ -59,6 +59,11 @@ def sample_of(answers: Iterable[Answer], limit: int = MAX_SAMPLE) -> Sample:
                     del members[name, heapq.heappop(other)[1]]
     rows = [(contest, text) for contest in sorted(heaps) for _, text in sorted(heaps[contest])]
     return Sample([row[0] for row in rows], [row[1] for row in rows], indices([hashed(members[row]) for row in rows]))
+
+
+def member_of(answer: Answer) -> str:
+    """An anonymous text counts as a member of its own."""
+    return answer[2] if len(answer) > 2 and answer[2] else answer[1][:CHARACTERS_FITTED]
 
 
 def hashed(text: str) -> int:

@@ -14,7 +14,7 @@ from textsim.assignment.default.learnt import Learnt
 from textsim.assignment.default.scorer import DefaultScorer
 from textsim.assignment.evidence import spectral_shares, strongest_words
 from textsim.assignment.holding import HoldList
-from textsim.assignment.sampling import MIN_MEMBERS, Answer, Example, hashed
+from textsim.assignment.sampling import MIN_MEMBERS, Answer, Example, hashed, member_of
 from textsim.assignment.scores import Scores, batches_with_contests, best_milieus
 from textsim.kernels.arrays import State, indices
 from textsim.lexicons.exact import Lexicon
@@ -76,16 +76,21 @@ class MeasureScorer:
             factors = self._discounts.factors(readings[0], self._discounts.codes(readings[0]), contests, questions, {})
             readings = [replace(reading, weights=reading.weights * factors[reading.sources]) for reading in readings]
         prepared = [self._measure.prepare(reading) for reading in readings]
-        scores = np.fmax.reduce([self._measure.all_pairs(texts, self._keywords) for texts in prepared])
+        by_reading = [self._measure.all_pairs(texts, self._keywords) for texts in prepared]
+        scores = np.fmax.reduce(by_reading)
         # A milieu that the measure cannot compare with a scorable answer ranks last.
         scores = np.where(np.isnan(scores), np.fmin.reduce(scores, axis=1, keepdims=True) - 1, scores)
         best = best_milieus(scores)
 
         # The reading with the larger spectral norm gives the evidence.
         sides = prepared if self._is_plain else [SpectralNorm().prepare(reading) for reading in readings]
-        norms, shares = spectral_shares(readings[0], sides[0], self._matrices, best)
-        for reading, side in zip(readings[1:], sides[1:], strict=True):
-            other_norms, other_shares = spectral_shares(reading, side, self._matrices, best)
+        wanted = [best] * len(readings)
+        if self._is_plain:  # The scores already say which reading that is.
+            winners = np.nan_to_num([each[np.arange(len(best)), best] for each in by_reading], nan=-1).argmax(axis=0)
+            wanted = [np.where(winners == number, best, -1) for number in range(len(readings))]
+        norms, shares = spectral_shares(readings[0], sides[0], self._matrices, wanted[0])
+        for reading, side, own in zip(readings[1:], sides[1:], wanted[1:], strict=True):
+            other_norms, other_shares = spectral_shares(reading, side, self._matrices, own)
             wins = np.repeat(np.isnan(norms) | (other_norms > norms), np.diff(reading.word_offsets))
             norms, shares = np.fmax(norms, other_norms), np.where(wins, other_shares, shares)
         known = np.any([reading.known() for reading in readings], axis=0)
@@ -106,7 +111,7 @@ class MeasureScorer:
 
         def not_held() -> Iterator[Texts]:
             for part in chunked(answers, 1_000):
-                members = [answer[2] if len(answer) > 2 and answer[2] else answer[1] for answer in part]
+                members = list(map(member_of, part))
                 for strings, own in batches_with_contests([answer[1] for answer in part], members):
                     texts = self._lexicon.read(strings)
                     kept = np.flatnonzero(~self._hold_list.matches(strings, texts))

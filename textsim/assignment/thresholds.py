@@ -21,7 +21,7 @@ def thresholds(best_scores: Floats, contests: Sequence[str] | None, quantile: fl
     """For each answer its contest's threshold; for a small contest that of all answers; else NaN."""
     result = np.full(len(best_scores), threshold(best_scores, quantile), np.float32)
     members: dict[str, list[int]] = {}
-    for position, contest in enumerate(() if contests is None else contests):
+    for position, contest in enumerate(contests if contests and len(set(contests)) > 1 else ()):
         members.setdefault(contest, []).append(position)
     for positions in members.values():
         if not np.isnan(own := threshold(best_scores[positions], quantile)):
@@ -29,8 +29,8 @@ def thresholds(best_scores: Floats, contests: Sequence[str] | None, quantile: fl
     return result
 
 
-def statuses(best_scores: Floats, limits: Floats, held: Flags) -> list[str]:
+def statuses(best_scores: Floats, limits: Floats, held: Flags) -> np.ndarray:
     """Each answer's status, from its best score and its threshold."""
     cases = [held, np.isnan(best_scores), np.isnan(limits), best_scores < limits]
     names = np.array(["held", "unscorable", "provisional", "below_threshold", "assigned"], object)
-    return list(names[np.select(cases, [0, 1, 2, 3], 4)])
+    return np.asarray(names[np.select(cases, [0, 1, 2, 3], 4)])

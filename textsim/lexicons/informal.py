@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from textsim.kernels.arrays import flags, indices
+from textsim.kernels.arrays import Flags, flags, indices
 from textsim.lexicons.exact import Entries, Found, Lexicon
 from textsim.lexicons.phrases import Phrase, Phrases
 from textsim.lexicons.spelling import Speller, Spelling
@@ -77,6 +77,9 @@ class InformalLexicon(Lexicon):
     def ignores(self, key: str) -> bool:
         return key in self._ignored
 
+    def ignores_each(self, keys: Iterable[str]) -> Flags:
+        return flags(map(self._ignored.__contains__, keys))
+
     def is_keyword(self, key: str) -> bool:
         return key in self._keywords
 
@@ -87,7 +90,7 @@ class InformalLexicon(Lexicon):
     def look_up_all(self, words: Sequence[str]) -> Found:
         spellings = self.spellings(words)
         ranks = indices([rank for _, rank in spellings])
-        ignored = flags(key in self._ignored for key, _ in spellings)
+        ignored = self.ignores_each([key for key, _ in spellings])
         unknown = np.flatnonzero((ranks < 0) & ~ignored)
         parts = self._parts([words[place] for place in unknown.tolist()])
         counts = np.ones(len(words), np.int64)

@@ -5,7 +5,7 @@ from textsim.assignment.thresholds import statuses, thresholds
 
 def decide(scores, contests=None):
     scores = np.array(scores, np.float32)
-    return statuses(scores, thresholds(scores, contests, 0.1), np.zeros(len(scores), bool))
+    return statuses(scores, thresholds(scores, contests, 0.1), np.zeros(len(scores), bool)).tolist()
 
 
 def test_only_scores_strictly_below_the_quantile_fall_back():

@@ -95,7 +95,7 @@ class Discounts:
 
     def _coded(self, texts: Texts, ids: Indices) -> np.ndarray:
         keys = [key for key, _ in self._lexicon.spellings([texts.vocabulary[word_id] for word_id in ids.tolist()])]
-        is_keyword, ignored = flags(map(self._lexicon.is_keyword, keys)), flags(map(self._lexicon.ignores, keys))
+        is_keyword, ignored = flags(map(self._lexicon.is_keyword, keys)), self._lexicon.ignores_each(keys)
         roles = np.frombuffer(negation.roles_of(keys).encode(), np.uint8)
         is_plain = (roles == ord(negation.CONTENT)) | (is_keyword & _IS_NEGATOR[roles])
         roles = np.where(is_plain, np.where(ignored, ord(negation.FUNCTION_WORD), ord(negation.CONTENT)), roles)

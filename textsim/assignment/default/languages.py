@@ -29,7 +29,8 @@ def votes(strings: list[str], words: Words, language: str) -> Floats:
     known = (rows == 0) & (words.ranks >= 0) & words.has_vector
     result[known & has_capital & (words.ranks < _NOUN_RANK)] = -0.5
     result[known & (words.ranks < _COMMON_RANK)] = -1
-    result[flags(not string.isascii() and _ROMANCE_ACCENT.search(string) for string in strings)] = 1, 0
+    if _ROMANCE_ACCENT.search("\n".join(strings)):
+        result[flags(map(_ROMANCE_ACCENT.search, strings))] = 1, 0
     return result
 
 

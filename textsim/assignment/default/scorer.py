@@ -124,7 +124,7 @@ class DefaultScorer:
         codes = self.discounts.codes(texts)
         factors = self.discounts.factors(texts, codes, contests, questions, self.learnt.shared)
         table, rows = self._cache.get(texts.vocabulary, texts.word_ids, lambda ids: self._rows(texts.vocabulary, ids))
-        owners, facts = texts.word_owners(), table[:, :_TERMS].take(rows, axis=0)
+        owners, facts = texts.word_owners(), table[rows, :_TERMS]
         votes = [np.bincount(owners, facts[:, language], len(texts)) for language in (_ROMANCE, _ENGLISH)]
         foreign = votes[0] > 0
         weights = factors * np.where(foreign[owners], facts[:, _IS_TELLING], np.float32(1))
