@@ -38,7 +38,8 @@ _SOUND_SHIFTS = [
     (re.compile(swiss, re.MULTILINE), standard)
     for swiss, standard in {
         "ä": "e",
-        "ii": "ei",
+        "ii|y": "ei",
+        "(?<=[aei])u(?![aeiou])": "l",
         "uu": "au",
         "üü": "eu",
         "ue": "u",
