@@ -1,30 +1,22 @@
-"""How often the best milieu is the labelled one: python -m benchmarks.accuracy DATA [--neural]"""
+"""The best milieu beside its peers, and in hard cases: python -m benchmarks.accuracy DATA [--neural]"""
 
 import argparse
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
 
 from benchmarks import accuracy_cases as cases
-from benchmarks.accuracy_cases import PUBLIC, Case
+from benchmarks.accuracy_cases import ABSTRACT, PUBLIC, TOPICS, Case
 from benchmarks.timing import print_table, read_rows
-from textsim.assignment.assigner import Assigner
-from textsim.assignment.default.adaptation import adapt
-from textsim.assignment.default.scorer import DefaultScorer, Recipe
-from textsim.assignment.scores import Scores
+from textsim import Assigner
 from textsim.kernels.arrays import Floats, Indices, unit_rows
-from textsim.lexicons.informal import InformalLexicon
-from textsim.vectors.encoder import DEFAULT_ENCODER, SentenceEncoder
-from textsim.vectors.models import Models
+from textsim.vectors.encoder import DEFAULT_ENCODER
 
 Method = Callable[[Case], Indices]
-Learner = Callable[[Case, Case], Indices]  # From the examples and all answers.
 
 _HARD_CASES: dict[str, Callable[[Case], cases.Splits]] = {
     "One milieu holds 50%": partial(cases.skewed, share=0.5),
@@ -35,7 +27,6 @@ _HARD_CASES: dict[str, Callable[[Case], cases.Splits]] = {
     "Unseen contest, like the seen ones": cases.unseen,
     "Unseen contest, with only the milieus that the seen ones lack": cases.unseen_milieus,
 }
-_LENGTHS = {"1–3 words": (1, 3), "4–6": (4, 6), "7–12": (7, 12), "13 or more": (13, 20_000)}
 _ASSIGNERS: dict[str, Assigner] = {}
 
 
@@ -50,77 +41,37 @@ def unadapted(case: Case, **settings: str) -> Indices:
     return assigner(case, **settings).score(case.texts, case.contests).best
 
 
-def adapted(case: Case, seen: Case | None = None, examples: Case | None = None, **settings: str) -> Indices:
-    seen = seen or case
-    told = zip(examples.contests, examples.texts, examples.labels, strict=True) if examples else ()
-    named = [(contest, text, case.milieus[label]) for contest, text, label in told]
-    fitted = assigner(case, **settings).fit(zip(seen.contests, seen.texts, strict=True), named)
-    return fitted.score(case.texts, case.contests).best
-
-
-def variant(case: Case, *, adapting: bool, whitening: bool = True, **weights: float) -> Indices:
-    lists, vectors = list(case.segmentation.milieus.values()), Models().words
-    lexicon = InformalLexicon(vectors, "de", [keyword for keywords in lists for keyword in keywords])
-    if not whitening:
-        lexicon.matrix = vectors.matrix
-    scorer = DefaultScorer(lists, lexicon, recipe=Recipe(**weights))
-    if adapting:
-        scorer = scorer.using(adapt(scorer, zip(case.contests, case.texts, strict=True), (), {}))
-    return scorer.score(case.texts, case.contests, {}).best
-
-
-def ngram_regression(examples: Case, case: Case) -> Indices:
-    features = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True).fit(case.texts)
-    model = LogisticRegression(C=10).fit(features.transform(examples.texts), examples.labels)
-    return np.asarray(model.predict(features.transform(case.texts)))
+def adapted(case: Case, seen: Case | None = None, **settings: str) -> Indices:
+    return assigner(case, **settings).fit((seen or case).answers).score(case.texts, case.contests).best
 
 
 @cache
-def encoder() -> SentenceEncoder:
-    return SentenceEncoder()
+def peer_encoder() -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(DEFAULT_ENCODER)
 
 
 @cache
 def encoded(case: Case) -> Floats:
-    return encoder().encode(case.texts)
+    return unit_rows(peer_encoder().encode(case.texts))
 
 
 def minilm(case: Case) -> Indices:
-    means = unit_rows([encoder().encode(keywords).mean(axis=0) for keywords in case.segmentation.milieus.values()])
-    return np.asarray((encoded(case) @ means.T).argmax(axis=1))
-
-
-def minilm_regression(examples: Case, case: Case) -> Indices:
-    features = encoded(case)[[case.texts.index(text) for text in examples.texts]]
-    return np.asarray(LogisticRegression(C=10).fit(features, examples.labels).predict(encoded(case)))
-
-
-def figures(labels: Indices, best: Indices) -> tuple[float, float]:
-    """Accuracy and macro-F1. An unscorable answer is wrong."""
-    return float(np.mean(best == labels)), f1_score(labels, best, labels=np.unique(labels), average="macro")
-
-
-def from_keywords(method: Method, case: Case) -> tuple[float, float]:
-    return figures(case.labels, method(case))
-
-
-def from_labels(learner: Learner, case: Case) -> tuple[float, float]:
-    draws = [figures(case.labels[rest], learner(told, case)[rest]) for told, rest in cases.with_labels(case, 8)]
-    accuracy, macro_f1 = np.mean(draws, axis=0)
-    return accuracy, macro_f1
+    lists = (unit_rows(peer_encoder().encode(list(keywords))) for keywords in case.segmentation.milieus.values())
+    return np.asarray((encoded(case) @ unit_rows([vectors.mean(axis=0) for vectors in lists]).T).argmax(axis=1))
 
 
 def shown(shares: Iterable[float]) -> list[str]:
-    return [f"{share:.3f}".removeprefix("0") for share in shares]
+    return [f"{share:.3f}".replace("0.", ".").replace("nan", "") for share in shares]
 
 
-def compare(title: str, sets: dict[str, Case], methods: dict[str, Callable[[Case], tuple[float, float]]]) -> None:
-    def row(name: str) -> list[object]:
-        results = np.array([methods[name](case) for case in sets.values()])
-        public, written = results[: len(PUBLIC)], results[len(PUBLIC) :]
-        return [name, *shown([*public[:, 0], *public.mean(axis=0), *written[:, 0]])]
-
-    print_table(title, ["", *PUBLIC, "mean", "macro-F1", *list(sets)[len(PUBLIC) :]], map(row, methods))
+def peers(sets: dict[str, Case], methods: dict[str, Method]) -> Iterable[list[str]]:
+    """An unscorable answer is wrong."""
+    for title, method in methods.items():
+        right = {name: np.mean(method(case) == case.labels) for name, case in sets.items()}
+        means = [np.mean([right[name] for name in names]) for names in (TOPICS, ABSTRACT)]
+        yield [title, *shown([*means, *(value for name, value in right.items() if name not in PUBLIC)])]
 
 
 def hard_cases(sets: dict[str, Case]) -> Iterable[list[str]]:
@@ -133,35 +84,28 @@ def hard_cases(sets: dict[str, Case]) -> Iterable[list[str]]:
         yield [name, *cells]
 
 
-def later_answers(case: Case) -> str:
-    """The share below the threshold among the answers that were fitted on, and among the fifth that came later."""
-    is_later = np.random.default_rng(0).random(len(case)) >= 0.8
-    seen = case.select(np.flatnonzero(~is_later))
-    best = assigner(case).fit(zip(seen.contests, seen.texts, strict=True)).score(case.texts, case.contests).score
-    is_low = best < np.nanquantile(best, 0.1)
-    return f"{is_low[~is_later].mean():.0%}, {is_low[is_later].mean():.0%}"
+def leaks(posts: Case) -> Iterable[list[str]]:
+    """The share of the posts whose best milieu changes when words of the question are added to each."""
+    question = {"": "Was erlebst du mit diesen Sneakers, deinen neuen Schuhen?"}
+    leaked = replace(posts, texts=[f"{text} Sneakers Schuhe" for text in posts.texts])
+    for title, fit in (("Not adapted", False), ("Adapted", True)):
+
+        def best(case: Case, questions: dict[str, str], fit: bool = fit) -> Indices:
+            scorer = assigner(case).fit(case.answers, (), questions) if fit else assigner(case)
+            return scorer.score(case.texts, case.contests, questions).best
+
+        clean = best(posts, {})
+        yield [title, *(f"{np.mean((best(leaked, asked) != clean)[clean >= 0]):.0%}" for asked in ({}, question))]
 
 
-def leaks_and_lengths(posts: Case) -> Iterable[list[object]]:
-    sample, question = posts.select(np.arange(600)), "Was erlebst du mit diesen Sneakers, deinen neuen Schuhen?"
-    leaked = replace(sample, texts=[f"{text} Sneakers Schuhe" for text in sample.texts])
-    lengths = np.array([len(text.split()) for text in posts.texts])
-    for name, preset, fit in (
-        ("paper", "paper", False),
-        ("default, not adapted", "default", False),
-        ("default", "default", True),
-    ):
-        scorer = assigner(posts, preset=preset)
-
-        def scores(case: Case, questions: dict[str, str], scorer: Assigner = scorer, fit: bool = fit) -> Scores:
-            fitted = scorer.fit(zip(case.contests, case.texts, strict=True), (), questions) if fit else scorer
-            return fitted.score(case.texts, case.contests, questions)
-
-        moved = [np.mean(scores(leaked, asked).best != scores(sample, {}).best) for asked in ({}, {"": question})]
-        best = scores(posts, {}).score
-        is_low = best < np.nanquantile(best, 0.1)
-        low = [is_low[(lengths >= a) & (lengths <= b) & ~np.isnan(best)].mean() for a, b in _LENGTHS.values()]
-        yield [name, *(f"{share:.0%}" for share in (*moved, *low))]
+def languages(data: Path, settings: dict[str, dict[str, str]]) -> Iterable[list[str]]:
+    for name, (case, is_other) in cases.mixed_languages(data).items():
+        for title, own in settings.items():
+            found = assigner(case, **own).assign(case.texts, case.contests)
+            right = np.array([row.best_milieu for row in found]) == np.array(case.milieus)[case.labels]
+            assigned = np.array([row.status == "assigned" for row in found])
+            shares = [right[~is_other], right[is_other], (assigned & right)[is_other], (assigned & ~right)[is_other]]
+            yield [name, title, *shown(share.mean() for share in shares)]
 
 
 def main() -> None:
@@ -177,45 +121,18 @@ def main() -> None:
         "Default, not adapted": unadapted,
         "Default": adapted,
     }
-    learners: dict[str, Learner] = {
-        "Character n-grams + logistic regression": ngram_regression,
-        "Default": lambda told, case: adapted(case, examples=told),
-    }
+    settings: dict[str, dict[str, str]] = {"Default": {}}
     if arguments.neural:
         methods |= {"MiniLM": minilm, "Default with MiniLM": partial(adapted, vectors=DEFAULT_ENCODER)}
-        learners["MiniLM + logistic regression"] = minilm_regression
-        learners["Default with MiniLM"] = lambda told, case: adapted(case, examples=told, vectors=DEFAULT_ENCODER)
-    compare("Keywords only", sets, {name: partial(from_keywords, method) for name, method in methods.items()})
-    compare("8 labels a milieu", sets, {name: partial(from_labels, learner) for name, learner in learners.items()})
-
-    # Where a signal is left out, the other takes its weight, so that the scores keep their scale.
-    steps: dict[str, Method] = {
-        "Spectral norm with the default text handling": partial(
-            variant, adapting=False, whitening=False, nearness=0, likeness=0
-        ),
-        "+ whitening": partial(variant, adapting=False, nearness=0, likeness=0),
-        "+ nearness": partial(variant, adapting=False, likeness=0),
-        "+ likeness": partial(variant, adapting=False),
-        "+ adaptation: the default": partial(variant, adapting=True),
-        "Default without the spectral norm": partial(variant, adapting=True, spectral=0, nearness=1),
-        "Default without nearness": partial(variant, adapting=True, spectral=1, nearness=0),
-        "Default without likeness": partial(variant, adapting=True, likeness=0),
-        "Default without whitening": partial(variant, adapting=True, whitening=False),
-        "Not adapted, without the spectral norm": partial(variant, adapting=False, spectral=0, nearness=1),
-    }
-    compare("Ablation", sets, {name: partial(from_keywords, method) for name, method in steps.items()})
+        settings["Default with MiniLM"] = {"vectors": DEFAULT_ENCODER}
+    print_table("Keywords only", ["", "Topic sets", "Abstract sets", *list(sets)[len(PUBLIC) :]], peers(sets, methods))
     print_table("Hard cases: not adapted → adapted", ["", *sets], hard_cases(sets))
-    print_table("Below the threshold: fitted on, later", list(sets), [list(map(later_answers, sets.values()))])
 
-    texts = [row["text"] for row in read_rows(arguments.data / "load" / "citizen-posts.csv")]
+    texts = [row["text"] for row in read_rows(arguments.data / "load" / "citizen-posts.csv")][:600]
     posts = Case(sets["youth"].segmentation, texts, [""] * len(texts), np.zeros(len(texts), np.int64))
-    columns = ["", "moved by the leak", "with the question given", *(f"below threshold: {n}" for n in _LENGTHS)]
-    print_table("A leaking question, and length", columns, leaks_and_lengths(posts))
-
-    mixed, foreign = cases.mixed_languages(arguments.data)
-    right = {name: method(mixed) == mixed.labels for name, method in methods.items()}
-    rows = ([name, *shown([np.delete(hits, foreign).mean(), hits[foreign].mean()])] for name, hits in right.items())
-    print_table("One contest in four languages", ["", "German", "French, Italian, English"], rows)
+    print_table("A leaking question", ["", "Moved by the leak", "With the question given"], leaks(posts))
+    columns = ["", "", "German: best is right", "Others: best is right", "assigned and right", "assigned and wrong"]
+    print_table("One contest in several languages", columns, languages(arguments.data, settings))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,10 @@ from textsim.kernels.arrays import Indices
 from textsim.segmentation import Segmentation
 from textsim.text.words import folded, words_of
 
-PUBLIC = ("sib200", "xsid", "xsid-swiss", "10kgnad")
-_YOUTH = Path(__file__).parent / "youth"
+TOPICS = ("sib200", "xsid", "xsid-swiss", "10kgnad")
+ABSTRACT = ("isear", "emotions", "values")
+PUBLIC = TOPICS + ABSTRACT
+YOUTH = Path(__file__).parent / "youth"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,18 @@ class Case:
         texts, contests = [self.texts[i] for i in answers], [self.contests[i] for i in answers]
         return replace(self, texts=texts, contests=contests, labels=self.labels[answers])
 
+    def changed(self, **settings: object) -> Self:
+        return replace(self, segmentation=self.segmentation.model_copy(update=settings))
+
+    def joined(self, texts: list[str], contest: str = "") -> Self:
+        """With more answers, which belong to no milieu."""
+        labels, contests = np.r_[self.labels, [-1] * len(texts)], self.contests + [contest] * len(texts)
+        return replace(self, texts=self.texts + texts, contests=contests, labels=labels)
+
+    @property
+    def answers(self) -> Iterator[tuple[str, str]]:
+        return zip(self.contests, self.texts, strict=True)
+
     @property
     def milieus(self) -> list[str]:
         return list(self.segmentation.milieus)
@@ -37,16 +51,34 @@ class Case:
 
 def load_cases(data: Path) -> dict[str, Case]:
     folder = data / "assignment"
-    cases = {name: _read(folder / f"{name}.csv", folder / f"{name}.toml") for name in PUBLIC}
-    cases["youth"] = _read(_YOUTH / "answers.csv", data / "load" / "five-milieus.toml")
-    cases["values"] = _read(_YOUTH / "answers.csv", _YOUTH / "values.toml")
+    # These lists are of topics, so "keine Beleuchtung" is about lighting.
+    cases = {name: _read(folder / f"{name}.csv", folder / f"{name}.toml").changed(negation=False) for name in PUBLIC}
+    cases["youth"] = _read(YOUTH / "answers.csv", data / "load" / "five-milieus.toml")
+    cases["youth, abstract"] = _read(YOUTH / "answers.csv", YOUTH / "values.toml")
     return cases
 
 
-def mixed_languages(data: Path) -> tuple[Case, Indices]:
-    """The youth answers with their French, Italian and English ones, and the positions of those."""
-    case = _read(_YOUTH / "answers.csv", data / "load" / "five-milieus.toml", ("de", "fr", "it", "en"))
-    return case, np.arange(len(load_cases(data)["youth"]), len(case))
+def mixed_languages(data: Path) -> dict[str, tuple[Case, np.ndarray]]:
+    """Contests in several languages, each with the marks of its answers that are not German."""
+    youth = _read(YOUTH / "answers.csv", data / "load" / "five-milieus.toml", ("de", "fr", "it", "en"))
+    found = {"youth": (youth, np.arange(len(youth)) >= len(load_cases(data)["youth"]))}
+    for name, languages in (("sib200", ("fr", "it", "en")), ("xsid", ("it", "en"))):
+        german = load_cases(data)[name]
+        order = np.random.default_rng(0).permutation(len(german))[:600]
+        case, others = german.select(order), [read_rows(data / f"languages/{name}-{each}.csv") for each in languages]
+        rows = [others[place % len(others)][order[place]] for place in range(300, 600)]
+        labels = np.r_[case.labels[:300], [case.milieus.index(row["label"]) for row in rows]]
+        texts = case.texts[:300] + [row["text"] for row in rows]
+        found[name] = replace(case, texts=texts, labels=labels), np.arange(600) >= 300
+    return found
+
+
+def off_topic(case: Case, data: Path, share: float = 0.4) -> Iterator[Case]:
+    """The case with social-media comments mixed in, and with citizens' posts."""
+    for path in (data / "assignment/emotions.csv", data / "load/citizen-posts.csv"):
+        texts = [row["text"] for row in read_rows(path)]
+        chosen = np.random.default_rng(0).permutation(len(texts))[: round(len(case) * share / (1 - share))]
+        yield case.joined([texts[place] for place in chosen])
 
 
 def _read(answers: Path, keywords: Path, languages: tuple[str, ...] = ("de",)) -> Case:
@@ -54,15 +86,6 @@ def _read(answers: Path, keywords: Path, languages: tuple[str, ...] = ("de",)) -
     rows = [row for row in read_rows(answers) if row.get("language", "de") in languages]
     labels = np.array([list(segmentation.milieus).index(row["label"]) for row in rows])
     return Case(segmentation, [row["text"] for row in rows], [row.get("contest", "") for row in rows], labels)
-
-
-def with_labels(case: Case, count: int) -> Iterator[tuple[Case, Indices]]:
-    """`count` examples of each milieu, and the positions of the answers with other texts. Five draws."""
-    for seed in range(5):
-        order = np.random.default_rng(seed).permutation(len(case))
-        chosen = [order[case.labels[order] == milieu][:count] for milieu in range(len(case.milieus))]
-        examples = case.select(np.concatenate(chosen))
-        yield examples, np.flatnonzero([text not in examples.texts for text in case.texts])
 
 
 # Each hard case gives pairs: the answers to fit on, and the answers to score.
