@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
+from itertools import chain
 from types import NoneType
 from typing import Any
 
@@ -56,6 +57,8 @@ class CsvWriter:
         if kinds == {datetime}:
             written = {value: self._date(value) if value else "" for value in set(values)}
             return list(map(written.__getitem__, values))
+        if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
+            return self.texts([", ".join(value or ()) for value in values])
         values = list(map(plain, values))
         if {int, float, bool, datetime}.isdisjoint(map(type, values)):
             return self.texts(list(map(as_text, values)))

@@ -45,10 +45,10 @@ def filled(cells: Sequence[str]) -> list[str]:
 
 
 def is_yes_or_no(cells: Sequence[str]) -> bool:
-    """Whether a column answers a yes-or-no question. A few letters or digits may as well be ids."""
+    """Whether a column answers a yes-or-no question. A few letters may as well be ids."""
     cells = filled(cells)
     if all(len(cell) == 1 for cell in cells):
-        return len(cells) > 2 and set("".join(cells).lower()) in ({"0", "1"}, {"y", "n"}, {"j", "n"})
+        return len(cells) > 2 and set("".join(cells).lower()) in ({"y", "n"}, {"j", "n"})
     return sum(map(bool, map(_YES_OR_NO.match, cells))) > len(cells) / 2
 
 

@@ -75,7 +75,8 @@ def find_identifiers(table: Table, names: Names) -> str | None:
             cells = filled(table.sample[column])
             holds_ids = len(set(cells)) > len(cells) / 2 and all(len(cell) > 2 and is_code(cell) for cell in cells)
             is_label = column in table.labels and name_key(column) != name_key(name)
-            if not is_yes_or_no(cells) and (holds_ids or not (is_question(column) or is_label)):
+            is_flag = names is MEMBER and len(cells) > 2 and set(cells) == {"0", "1"}  # Contests may be 0 and 1.
+            if not (is_flag or is_yes_or_no(cells)) and (holds_ids or not (is_question(column) or is_label)):
                 return column
     return None
 

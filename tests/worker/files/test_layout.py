@@ -272,6 +272,12 @@ def test_a_row_of_questions_below_names_is_labels(tmp_path):
     assert (fields(file, "text"), file.question) == (TEXTS[:12], ASKED)
 
 
+def test_zeros_and_ones_are_contests_but_no_members(tmp_path):
+    columns = [(["contest"], lambda n: str(n % 2)), (["Mitglied"], lambda n: str(n % 2)), (["text"], ANSWER)]
+    file = AnswerFile(export(tmp_path, columns, 4))
+    assert (fields(file, "contest"), fields(file, "member")) == (["0", "1"] * 2, [None] * 4)
+
+
 def test_a_question_that_asks_for_the_member_s_number_gives_members(tmp_path):
     path = export(tmp_path, [(["Mitgliedsnummer?"], number(1000)), (["Antwort"], ANSWER)], 2)
     assert fields(AnswerFile(path), "member") == ["1000", "1001"]
