@@ -11,9 +11,9 @@ from textsim.kernels.products import dot_products
 from textsim.text.texts import Texts
 from textsim.vectors.encoder import SentenceEncoder
 
-_WEIGHT, _WEIGHT_ALONE = 0.35, 1.0  # Beside German words, and where those say little.
+_WEIGHT, _WEIGHT_ALONE = 0.6, 2.0  # Beside German words, and where those say little.
 _CLEAR_LEAD = 0.1  # With this lead from the words alone, the encoder would hardly ever change the milieu.
-_CHANCE_COSINE = 0.1
+_CHANCE_COSINE = 0.1  # Taken off a cosine to put it on the scale of the words' closeness.
 _DISCOUNTED = 0.25  # A word whose weight has a smaller factor is taken out of the text.
 _TELLING_COSINE = 0.5
 _LETTERS_A_TOKEN = 2.5
@@ -38,13 +38,9 @@ class NeuralSignal:
         # What all milieus have in common, such as being single nouns, says nothing about any of them.
         self._milieus = unit_rows(means - means.sum(axis=0) / (len(means) + 1))
 
-    def read(
-        self, texts: Texts, factors: Floats, has_content: Flags, not_german: Flags, preferences: Floats
-    ) -> Encoded:
-        """Encode the answers that are not German, and those whose `preferences` from the words have no clear lead."""
-        ranked = np.sort(preferences, axis=1)
-        in_doubt = ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])] < _CLEAR_LEAD
-        needed = np.flatnonzero(has_content & (not_german | in_doubt))
+    def read(self, texts: Texts, factors: Floats, wanted: Flags, not_german: Flags) -> Encoded:
+        """Encode the `wanted` answers. The encoder counts for more in those that are not German."""
+        needed = np.flatnonzero(wanted)
         embeddings = np.zeros((len(texts), self._milieus.shape[1]), np.float32)
         embeddings[needed] = self._encode([_counting_part(texts, text, factors) for text in needed.tolist()])
         cosines = dot_products(embeddings, self._milieus)
@@ -69,6 +65,12 @@ class NeuralSignal:
                 self._remembered.update(zip(map(hash, new), self._encoder.encode(new), strict=True))
             rows = [self._remembered[hash(string)] for string in strings]
         return np.array(rows, np.float32).reshape(len(strings), self._milieus.shape[1])
+
+
+def in_doubt(preferences: Floats) -> Flags:
+    """Whether the words alone give no milieu a clear lead."""
+    ranked = np.sort(preferences, axis=1)
+    return np.asarray(ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])] < _CLEAR_LEAD)
 
 
 def _counting_part(texts: Texts, text: int, factors: Floats) -> str:

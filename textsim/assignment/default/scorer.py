@@ -20,7 +20,7 @@ from textsim.assignment.default.constants import THRESHOLD, Constants
 from textsim.assignment.default.discounts import KEY, Discounts
 from textsim.assignment.default.features import Keywords, Words
 from textsim.assignment.default.learnt import Learnt
-from textsim.assignment.default.neural import NeuralSignal
+from textsim.assignment.default.neural import NeuralSignal, in_doubt
 from textsim.assignment.evidence import spectral_shares, strongest_words
 from textsim.assignment.holding import HoldList
 from textsim.assignment.scores import Scores
@@ -36,6 +36,7 @@ CHARACTERS_SCORED = 4_000  # Of an answer. This bounds what junk can cost.
 # A word that has no vector still makes its answer scorable if its likeness, or what was learnt for it, is this large.
 _USABLE_LIKENESS, _USABLE_LEARNT = 0.25, 0.12
 _TELLING = 0.55  # In a French or Italian answer, only a word with this nearness or likeness counts.
+_MIXED = 0.05  # From this share of French and Italian answers on, a contest is mixed.
 _UNSEEN_CONTEST = 0.5  # The factor on learnt preferences in a contest that the fit has not seen.
 _LONG_POWER, _VAGUE_POWER = -0.2, 0.25
 _DIMENSIONS = 300  # The constants are for vectors of this length. In fewer dimensions, chance gives larger cosines.
@@ -119,7 +120,9 @@ class DefaultScorer:
             unknown_words=int(np.count_nonzero(~known)),
         )
 
-    def read(self, strings: Sequence[str], contests: Sequence[str], questions: Mapping[str, str]) -> Reading:
+    def read(
+        self, strings: Sequence[str], contests: Sequence[str], questions: Mapping[str, str], *, to_fit: bool = False
+    ) -> Reading:
         texts = self.lexicon.read([string[:CHARACTERS_SCORED] for string in strings])
         codes = self.discounts.codes(texts)
         factors = self.discounts.factors(texts, codes, contests, questions, self.learnt.shared)
@@ -140,8 +143,12 @@ class DefaultScorer:
 
         if self.neural:
             meaningful = np.bincount(owners, facts[:, _WEIGHT] * factors, len(texts)).astype(np.float32)
-            not_german = ((np.maximum(*votes) >= 0) & (self.lexicon.language == "de")) | ~usable
-            encoded = self.neural.read(texts, factors, meaningful > 0, not_german, preferences)
+            # A text with a word of another language is read by the encoder, also if German words outvote that.
+            has_foreign_word = np.bincount(owners, facts[:, [_ROMANCE, _ENGLISH]].max(axis=1) >= 1, len(texts)) > 0
+            not_german = has_foreign_word | ((np.maximum(*votes) >= 0) & (self.lexicon.language == "de")) | ~usable
+            # In a mixed contest, the clear German answers teach what the others mean, so fitting encodes them too.
+            wanted = not_german | in_doubt(preferences) | (to_fit and foreign.mean() > _MIXED)
+            encoded = self.neural.read(texts, factors, wanted & (meaningful > 0), not_german)
             embeddings, usable = encoded.embeddings, usable | encoded.understood
             preferences, closeness = preferences + encoded.preferences, np.maximum(closeness, encoded.closeness)
             sizes = np.where(foreign, meaningful, sizes)

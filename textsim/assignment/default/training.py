@@ -64,7 +64,7 @@ def training_set(
     for strings, contests in batches_with_contests(keywords + background + examples.texts + answers.texts, names):
         if len(numbers) > _MAX_WORDS:
             break
-        reading = scorer.read(strings, contests, questions)
+        reading = scorer.read(strings, contests, questions, to_fit=True)
         ids, firsts, places = np.unique(reading.texts.word_ids[reading.places], return_index=True, return_inverse=True)
         known = len(numbers)
         columns = indices([numbers.setdefault(reading.texts.vocabulary[i], len(numbers)) for i in ids.tolist()])
