@@ -20,7 +20,7 @@ STALE = "(SELECT unnest(ARRAY(SELECT jsonb_array_elements_text(members) FROM sto
 LISTED = "(SELECT json_array_elements_text(:members))"
 
 _IDS_A_SECOND = 100_000  # Ids then have 15 digits, which JavaScript and Excel keep exactly.
-_BYTES_A_LOOK_UP = 3000  # Looking one member up takes about as long as scanning so much of the answers.
+_BYTES_A_LOOK_UP = 5000  # Looking one member up takes about as long as scanning so much of the answers.
 _FEW = 5000
 
 # An answer that fits says that its best milieu is right with the chance c, and each other one with (1 - c) / (k - 1).
@@ -34,13 +34,17 @@ _POOLED = """
            cardinality(milieus) AS answers,
            cardinality(array_positions(milieus, coalesce(chosen.milieu, :fallback)))::float8
                / cardinality(milieus) AS agreement,
-           held, received_at
+           held, received_at, verdicts
     FROM (
         SELECT member, array_agg(milieu) AS milieus, bool_or(status = 'held') AS held, max(received_at) AS received_at,
                array_agg(milieu) FILTER (WHERE status = 'reviewed' AND milieu <> :fallback) AS reviews,
+               array_agg(CAST((submitted_at, received_at, reviewed_at, score, margin, confidence,
+                               contest, answer_id, milieu, best_milieu, status) AS store.verdict)
+                         ORDER BY received_at DESC, contest, answer_id) AS verdicts,
                ARRAY[{sums}] AS sums, ARRAY[{log_odds}] AS log_odds
         FROM (
-            SELECT member, milieu, status, received_at, best,
+            SELECT member, submitted_at, received_at, reviewed_at, score, margin, confidence,
+                   contest, answer_id, milieu, best_milieu, status, best,
                    CASE WHEN status IN ('assigned', 'reviewed') AND milieu <> :fallback THEN scores END AS scores,
                    CASE WHEN status = 'assigned' AND confidence IS NOT NULL THEN {answer_log_odds} END AS log_odds
             FROM store.scored_answers WHERE scoring_id = :scoring_id AND member IS NOT NULL AND {only}
@@ -60,15 +64,17 @@ _STORE = """
     WITH new AS ({pooled}),
     stored AS (
         INSERT INTO store.members AS old
-            (member, segmentation, milieu, confidence, answers, agreement, held, received_at)
+            (member, segmentation, milieu, confidence, answers, agreement, held, received_at, verdicts)
         SELECT * FROM new
         ON CONFLICT (member, segmentation) DO UPDATE SET
             milieu = excluded.milieu, confidence = excluded.confidence, answers = excluded.answers,
-            agreement = excluded.agreement, held = excluded.held, received_at = excluded.received_at
+            agreement = excluded.agreement, held = excluded.held, received_at = excluded.received_at,
+            verdicts = excluded.verdicts
         WHERE old IS DISTINCT FROM excluded),
     moved AS (
         SELECT member, new.milieu, old.milieu AS previous_milieu, new.confidence
-        FROM new FULL JOIN (SELECT * FROM store.members WHERE segmentation = :segmentation AND {only}) AS old
+        FROM (SELECT member, milieu, confidence FROM new) AS new
+        FULL JOIN (SELECT member, milieu FROM store.members WHERE segmentation = :segmentation AND {only}) AS old
         USING (member) WHERE new.milieu IS DISTINCT FROM old.milieu),
     removed AS (
         DELETE FROM store.members
@@ -102,7 +108,7 @@ def only(connection: Connection, column: str, members: Collection[str] | None) -
     if members is None:
         connection.execute(text("SET LOCAL work_mem = '64MB'"))  # With the default, a scan's joins spill to disk.
         return "true"
-    return f"{column} IN {LISTED}"
+    return f"{column} = ANY (ARRAY{LISTED})"  # Unlike a join, this always leads the planner to the index.
 
 
 def lift_cursor(connection: Connection, table: str) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from sqlalchemy import Connection, func, or_, select, text, update
 
 from db import audiences, members
-from db.audiences import COLUMNS, FITTING, IN_HOLDOUT, IS_DUE, UNREACHED
-from db.campaigns import IS_OVER, StoredCampaign, read_campaigns
+from db.audiences import COLUMNS, IN_HOLDOUT, IS_DUE, UNREACHED, fitting
+from db.campaigns import IS_OVER, StoredCampaign, read_campaign, read_campaigns
 from db.members import LISTED, STALE, listed, only, pseudonym
 from db.models import Answer, Campaign, Cause, Delivery, Trigger
 from db.scorings import StoredScoring, awaits_fit, require_active
@@ -32,9 +32,8 @@ RELEASE = """
 
 # The row of a stale member cannot be trusted. The chore checks their triggers once it has brought it up to date.
 _OUTDATED = f"""(t.contest IS NULL OR :is_over OR (t.member NOT IN {STALE} AND NOT EXISTS (
-    SELECT FROM ({FITTING}) AS f
-    WHERE f.contest = t.contest AND f.answer_id = t.answer_id AND f.member = t.member AND f.milieu = t.milieu
-    OFFSET 0)))"""
+    SELECT FROM {fitting("a.contest = t.contest AND a.answer_id = t.answer_id AND a.milieu = t.milieu")}
+    WHERE f.member = t.member OFFSET 0)))"""
 
 
 def any_to_derive(connection: Connection) -> bool:
@@ -63,12 +62,13 @@ def derive(connection: Connection, changed: set[str]) -> None:
 def _insert(
     connection: Connection, campaign: StoredCampaign, scoring: StoredScoring, candidates: Collection[str] | None
 ) -> None:
-    condition = f"{only(connection, 'member', candidates)} AND member NOT IN {STALE} AND {IS_DUE} AND {UNREACHED}"
+    condition = f"{only(connection, 'member', candidates)} AND member NOT IN {STALE} AND {UNREACHED}"
+    # The sort ends the search before the first insert. Otherwise it could scan the growing table for each member.
     statement = f"""
         INSERT INTO store.triggers ({COLUMNS}, recipient, campaign, webhook_id, delivery)
         SELECT *, :name, {_WEBHOOK_ID}, CASE WHEN {IN_HOLDOUT} THEN :in_holdout ELSE :delivery END
-        FROM (SELECT *, {pseudonym("member")} AS recipient FROM ({audiences.one_each(COLUMNS, condition)}) AS due
-              OFFSET 0) AS f
+        FROM (SELECT {COLUMNS}, {pseudonym("member")} AS recipient FROM {fitting(IS_DUE)} WHERE {condition}
+              ORDER BY recipient) AS f
     """
     deliveries = {"in_holdout": Delivery.HOLDOUT, "delivery": Delivery.PENDING if campaign.webhook else Delivery.NONE}
     members.lift_cursor(connection, "store.triggers")
@@ -102,9 +102,13 @@ def follow(connection: Connection, changed: Collection[str]) -> None:
             SELECT FROM store.answers a
             WHERE a.contest = t.contest AND a.answer_id = t.answer_id AND a.member = t.member OFFSET 0)
     """
-    waiting = Trigger.delivery.in_(UNDELIVERED) & (Trigger.campaign == Campaign.name)
-    for campaign in read_campaigns(connection, select(Trigger.id).where(waiting).exists()):
-        cancel_outdated(connection, campaign, f"t.member IN {LISTED}", **names)
+    waiting = f"""
+        SELECT campaign, array_agg(id) FROM {LISTED} AS changed (member), LATERAL (
+            SELECT id, campaign, delivery FROM store.triggers t WHERE t.member = changed.member OFFSET 0) AS t
+        WHERE delivery IN :undelivered GROUP BY campaign
+    """
+    for name, ids in connection.execute(text(waiting), names | {"undelivered": UNDELIVERED}).all():
+        cancel_outdated(connection, read_campaign(connection, name), "t.id = ANY (:ids)", ids=ids)
     connection.execute(text(clear), names)
     without_answers = "NOT EXISTS (SELECT FROM store.answers a WHERE a.member = e.member OFFSET 0)"
     connection.execute(text(f"DELETE FROM store.exclusions e WHERE member IN {LISTED} AND {without_answers}"), names)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from db import answers as stored
 from db import locks, members, rejects, thresholds
 from db.answers import AnswerKey, ChangeRange, IncomingAnswer, Question
-from db.assignments import store_assignments
+from db.assignments import store_at_intake
 from db.erasure import without_erased
 from db.models import Cause
 from db.rescorings import queue_chunks
@@ -140,7 +140,7 @@ def _write(
             if result is None:
                 queue_chunks(connection, scoring, [ChangeRange(change, change + 1, len(revisions))], parent_id=None)
             else:
-                store_assignments(connection, scoring.id, result.assignments(revisions, texts))
+                store_at_intake(connection, scoring.id, result.assignments(revisions, texts))
         thresholds.mark_stale(connection, {contest for contest, _ in revisions})
     members.mark_stale(connection, changed)
     members.mark_stale(connection, withdrawers, Cause.WITHDRAWAL)

@@ -36,7 +36,7 @@ BACK_OFF = tuple(timedelta(seconds=seconds) for seconds in (5, 30, 300, 1800, 72
 JITTER = 0.2  # A wait is up to this share longer, so that calls that failed together do not return together.
 CALLS_AT_ONCE = 8
 PAUSE_WHEN_DOWN = timedelta(seconds=2)
-MAX_BACKLOG_AGE = timedelta(seconds=2)
+MAX_QUEUE_WAIT = timedelta(seconds=2)
 MIN_SECRET_BYTES = 24
 
 Trigger = Row[*tuple[Any, ...]]
@@ -99,7 +99,7 @@ def _call_next(service: Service, name: str) -> bool:
 def _is_behind(service: Service) -> bool:
     """Whether messages are waiting in the queue, as after a restart. One of them may be a withdrawal."""
     with suppress(RedisError):
-        return any(stream.backlog()[1] > MAX_BACKLOG_AGE for stream in (service.answers, service.members))
+        return any(wait > MAX_QUEUE_WAIT for wait in (service.answers.unread_for(), service.members.backlog()[1]))
     return False
 
 

@@ -4,8 +4,10 @@ from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 
+from sqlalchemy import Column
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.types import NullType
 
 from db.models.base import Base, Key, Name, Now, Real, Serial
 
@@ -32,6 +34,8 @@ class Member(Base):
     agreement: Mapped[float]
     held: Mapped[bool]
     received_at: Mapped[datetime]  # Of the latest answer.
+    # What campaigns ask of each answer, the latest first, as `store.verdict`s. With them, an audience needs no join.
+    verdicts = Column(NullType, nullable=False)
 
 
 class StaleMembers(Base):

@@ -90,6 +90,11 @@ class Stream:
         age = self.clock() - locate(oldest[0][0])[0] if oldest else timedelta(0)
         return self._redis.xlen(self.name), max(age, timedelta(0))
 
+    def unread_for(self) -> timedelta:
+        """How long the oldest message that no worker has taken has waited."""
+        unread = self._redis.xread({self.name: self._group()["last-delivered-id"]}, count=1)
+        return self.clock() - locate(unread[0][1][0][0])[0] if unread else timedelta(0)
+
     def peek(self) -> Iterator[Message]:
         """The messages that are not stored yet, oldest first."""
         start = b"-"

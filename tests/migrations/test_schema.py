@@ -12,6 +12,7 @@ from tests.commands import milieu
 from tests.platform import Platform
 
 
+@pytest.mark.filterwarnings("ignore:Did not recognize type .store.verdict")
 def test_models_and_migrations_agree(platform):
     platform.apply()
     with platform.service.database.transaction() as connection:

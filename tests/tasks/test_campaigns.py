@@ -118,12 +118,13 @@ def test_a_refit_holds_nobody_back(marketed):
     marketed.campaign(paused=True)
     marketed.publish(marketed.answer(1, "Snowboard"))
     marketed.settle()
-    marketed.sql("UPDATE store.assignments SET best = 0 WHERE answer_id = '1'")  # As an earlier fit had it.
-    marketed.sql("UPDATE store.members SET milieu = 'hedonists'")
+    marketed.sql("UPDATE store.assignments SET best = 0, scores = '{1,0,0}' WHERE answer_id = '1'")  # An earlier fit.
+    marketed.sql("""INSERT INTO store.stale_members (cause, members) VALUES ('threshold', '["m1"]')""")
+    marketed.settle()
     milieu("rescore", "--wait")
     marketed.campaign()
     assert members(marketed) == ["m1"]
-    assert marketed.column("SELECT cause FROM member_changes ORDER BY id") == ["answer", "refit"]
+    assert marketed.column("SELECT cause FROM member_changes ORDER BY id") == ["answer", "threshold", "refit"]
 
 
 def test_nothing_is_triggered_while_the_first_fit_is_due(platform):
@@ -176,7 +177,6 @@ def test_confidence_and_held_answers_keep_members_from_a_campaign(marketed):
         marketed.sql(
             "UPDATE store.assignments SET confidence = :value WHERE answer_id = :id", value=confidence, id=name
         )
-    marketed.sql("UPDATE store.assignments SET held = true WHERE answer_id = 'sad'")
     marketed.sql("""INSERT INTO store.stale_members (cause, members) VALUES ('answer', '["sure", "unsure", "held"]')""")
     marketed.campaign(backfill=True, contests=["travel"])
     marketed.campaign(name="any", backfill=True, by="answer")

@@ -50,6 +50,24 @@ def test_the_fallback_rule_is_the_same_in_sql_and_in_numpy(platform, sizes):
     )
 
 
+def test_the_default_verdict_is_the_same_in_sql_and_in_numpy_from_the_first_answer_on(platform):
+    platform.apply(preset="default", hold=["Schnee schaufeln"])
+    texts = [*varied_texts(20), "Schnee schaufeln und Party", "xqzt", "und", "Je voudrais faire la fête avec mes amis"]
+    platform.publish(*(platform.answer(i, text) for i, text in enumerate(texts)))
+
+    assigner = Assigner(Segmentation.from_file(platform.folder / "segmentation.toml"))
+    contests = ["travel"] * len(texts)
+    stored = platform.answers()
+    for i, expected in enumerate(assigner.decide(assigner.score(texts, contests), contests, {})):
+        row = stored[str(i)]
+        assert (row.milieu, row.status, row.is_foreign) == (expected.milieu, expected.status, expected.foreign)
+        assert row.evidence == expected.evidence
+        for column in ("score", "margin", "spectral_norm", "confidence", "threshold"):
+            assert getattr(row, column) == pytest.approx(getattr(expected, column))
+    assert {"assigned", "held", "unscorable"} <= {row.status for row in stored.values()}
+    assert stored["23"].is_foreign
+
+
 def test_equal_answers_all_keep_their_best_milieu(platform):
     platform.apply()
     platform.send(*(platform.answer(i, "Party und Bier") for i in range(40)))

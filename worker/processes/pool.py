@@ -41,6 +41,7 @@ def run_pool(pool: Pool, size: int) -> None:
 
     signals.worker_process_init.connect(after_fork, weak=False)
     warnings.simplefilter("ignore", SecurityWarning)  # About root; `running_pools` says it once, not for each pool.
+    gc.set_threshold(50_000)  # A batch makes thousands of objects and hardly any cycles.
     gc.freeze()  # Keeps the collector from copying memory that forked processes share.
     tasks.app.Worker(
         hostname=f"{pool}-{os.getpid()}@%h",
