@@ -17,7 +17,9 @@ from migrations import upgrade
 from tasks.campaigns import read_campaign_file
 from tasks.settings import Settings
 from tests.chaos.cluster import Cluster
+from tests.chaos.members import CONTEST, Leavers
 from tests.chaos.traffic import make_traffic
+from tests.endpoint import serving
 from tests.patient import patient_service
 from tests.platform import UNSETTLED, Platform, eventually
 from tests.sabotage import dawdle, poison, sabotaged
@@ -33,19 +35,21 @@ def run_chaos(folder, answers, faults, seed, vectors=None, takeover=2, sabotage=
     """Returns what is wrong afterwards: an empty list if nothing is."""
     traffic, generator = make_traffic(answers, seed), random.Random(seed)
     settings = Settings.model_construct(home=folder / "servers", takeover_seconds=takeover, rescore_cron="* * * * *")
-    with local_servers(settings) as servers, (folder / "workers.log").open("a") as log:
+    with local_servers(settings) as servers, (folder / "workers.log").open("a") as log, serving() as endpoint:
         platform = Platform(patient_service(servers.service.settings), vectors, folder)
         with platform.service.database.transaction() as connection:
             upgrade(connection)
         _commit_asynchronously_by_default(platform)
-        with Cluster(
-            servers, platform, sabotaged(folder, poison, dawdle, *sabotage), log, generator
-        ).running() as cluster:
+        environment = sabotaged(folder, poison, dawdle, *sabotage) | {"MILIEU_WEBHOOK_SECRET": Platform.WEBHOOK_SECRET}
+        with Cluster(servers, platform, environment, log, generator).running() as cluster:
             segmentation = _set_up(platform, vectors)
+            leavers = Leavers(platform, endpoint)
+            leavers.set_up()
             progress, followed, over = Counter(), [], threading.Event()
             with ThreadPoolExecutor() as threads:
                 publisher = threads.submit(_publish, platform, traffic, faults, progress, over)
                 follower = threads.submit(_follow_triggers, platform, followed, over)
+                leaving = threads.submit(_leave, leavers, progress, over)
                 try:
                     for number in range(faults):
                         progress["released"] += 1
@@ -56,13 +60,16 @@ def run_chaos(folder, answers, faults, seed, vectors=None, takeover=2, sabotage=
                         say(f"{number + 1}/{faults}: {fault.__name__}, after {progress['sent']:,} messages")
                         fault()
                         cluster.wait(takeover)
+                    progress["ended"] = 1
                     is_quiet = _wait_until_quiet(platform, cluster, publisher)
                 finally:
                     over.set()
             publisher.result()
             follower.result()
+            leaving.result()
+            is_quiet = is_quiet and _wait_until_quiet(platform, cluster, publisher)
             problems = [] if is_quiet else ["the streams did not empty, or a job did not end"]
-            return problems + list(_check(platform, traffic, segmentation, followed, say))
+            return [*problems, *_check(platform, traffic, segmentation, followed, say), *leavers.check(say)]
 
 
 def _commit_asynchronously_by_default(platform):
@@ -79,7 +86,7 @@ def _set_up(platform, vectors):
         definition = segmentation.model_dump(mode="json")
         rescorings.apply(connection, definition, textsim.Assigner(segmentation).vectors_hash, switches=True)
     eventually(lambda: platform.value("SELECT status = 'done' FROM job_status"), PATIENCE)
-    file = platform.campaign_file(backfill=True, trigger_on_rescoring=True)
+    file = platform.campaign_file(backfill=True, trigger_on_rescoring=True, min_confidence=0)
     with platform.service.database.transaction() as connection:
         campaigns.apply(connection, read_campaign_file(file, platform.service.settings.timezone))
     return segmentation
@@ -126,6 +133,11 @@ def _follow_triggers(platform, followed, over):
             return
 
 
+def _leave(leavers, progress, over):
+    while not over.wait(1):
+        _insist(lambda: leavers.step(recruiting=not progress["ended"]))
+
+
 def _wait_until_quiet(platform, cluster, publisher):
     end = time.monotonic() + PATIENCE
     while time.monotonic() < end:
@@ -141,7 +153,7 @@ def _check(platform, traffic, segmentation, followed, say):
     # One statement, so that a scheduled switch cannot come between the rows and their scoring.
     rows = platform.sql("""SELECT contest, answer_id, text, scores, CASE WHEN row_number() OVER () = 1 THEN
         (SELECT fitted FROM store.scorings WHERE id = scoring_id) END FROM store.scored_answers WHERE is_active""")
-    stored = Counter(((row.contest, row.answer_id), row.text) for row in rows)
+    stored = Counter(((row.contest, row.answer_id), row.text) for row in rows if row.contest != CONTEST)
     expected = Counter(traffic.texts.items())
     if stored != expected:
         yield f"{(expected - stored).total()} answers are missing, {(stored - expected).total()} stale or repeated"
@@ -163,11 +175,13 @@ def _check(platform, traffic, segmentation, followed, say):
         if platform.sql(links, job_id=job_id) != aligned:
             yield f"the links of {job_id} differ from those of an undisturbed run"
 
-    triggers = platform.sql("SELECT id, member FROM campaign_triggers WHERE id <= :last", last=max(followed, default=0))
-    members = Counter(trigger.member for trigger in triggers)
+    # The trigger of an answer is out of the view while the answer is withdrawn.
+    query = "SELECT id, campaign, member, answer_id FROM campaign_triggers WHERE id <= :last AND member IS NOT NULL"
+    triggers = platform.sql(query, last=max(followed, default=0))
+    members = Counter(trigger.member for trigger in triggers if trigger.campaign != CONTEST)
     if not members or max(members.values()) > 1:
         yield "no member was triggered, or one twice"
-    if sorted(trigger.id for trigger in triggers) != followed:
+    if {trigger.id for trigger in triggers if trigger.answer_id not in traffic.withdrawn}.difference(followed):
         yield "the cursor skipped a trigger"
     switches = platform.value("SELECT count(*) FROM job_status WHERE kind = 'rescoring' AND status = 'done'")
     say(f"Checked {len(rows):,} answers, {len(rejected):,} rejects and {len(members):,} triggers; {switches} switches.")

@@ -15,6 +15,7 @@ class Traffic:
     answers: list = field(default_factory=list)
     translations: list = field(default_factory=list)
     texts: dict = field(default_factory=dict)  # The last text of each answer that is not withdrawn.
+    withdrawn: dict = field(default_factory=dict)  # By answer id, the last text that was withdrawn.
     bad: set = field(default_factory=set)
 
 
@@ -27,9 +28,9 @@ def make_traffic(count, seed):
         key = (f"contest-{number % CONTESTS}", str(number))
         message = {"contest": key[0], "answer_id": key[1], "member": f"m{number % (count // 3)}", "text": text}
         traffic.answers.append(message | fields)
-        if fields:
-            traffic.texts.pop(key, None)
-        else:
+        if "withdrawn" in fields:
+            traffic.withdrawn[key[1]] = traffic.texts.pop(key, traffic.withdrawn.get(key[1]))
+        elif key in traffic.texts or key[1] not in traffic.withdrawn or "replace" in fields:
             traffic.texts[key] = text
 
     def some_text():
@@ -39,10 +40,11 @@ def make_traffic(count, seed):
         send(number, some_text())
         chance = generator.random()
         earlier = generator.choice([generator.randint(0, number), max(0, number - generator.randint(0, 50))])
-        if chance < 0.05:
-            send(earlier, traffic.texts.get((f"contest-{earlier % CONTESTS}", str(earlier)), "wieder da"))
+        current = traffic.texts.get((f"contest-{earlier % CONTESTS}", str(earlier)))
+        if chance < 0.05:  # A repeat, which does not bring a withdrawn answer back.
+            send(earlier, traffic.withdrawn[str(earlier)] if current is None else current)
         elif chance < 0.10:
-            send(earlier, some_text())
+            send(earlier, some_text(), **({"replace": "1"} if current is None else {}))
         elif chance < 0.11:
             send(earlier, "", withdrawn="1")
         elif chance < 0.115 or number == count // 2:
