@@ -1,12 +1,12 @@
 """Re-scoring, SQL and the commands on 100,000 and on 1,000,000 stored answers.
 
-python -m benchmarks.million DATA
+python -m benchmarks.million DATA [SIZE ...]
 """
 
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ import psutil
 
 from benchmarks.rig import Rig, percentiles, rig, wait_until
 from benchmarks.timing import print_table
+from tasks.chores import catch_up
 
 SIZES = (100_000, 1_000_000)
 QUERIES = {
@@ -26,10 +27,13 @@ QUERIES = {
     "The shares of a contest newer than the statistics": "SELECT * FROM contest_shares WHERE contest = 'new'",
     "All contests' shares": "SELECT * FROM contest_shares",
 }
+BEHIND = """SELECT (SELECT count(*) FROM store.stale_members)
+    + (SELECT count(*) FROM store.jobs WHERE state IN ('queued', 'running'))"""
 CAMPAIGN = """
 name = "all"
 segmentation = "five-milieus"
-milieus = ["freestyle"]
+milieus = ["postmodern", "performers", "freestyle", "hedonists", "conservative", "special"]
+min_confidence = 0
 backfill = true
 settle_minutes = 0
 """
@@ -38,6 +42,34 @@ settle_minutes = 0
 def job_memory(worker: psutil.Process) -> float:
     pool = [process for child in worker.children() for process in child.children() if "jobs" in process.cmdline()]
     return max(process.memory_info().rss - process.memory_info().shared for process in pool) / 1e6
+
+
+def measure_members(service: Rig) -> Iterator[tuple[str, str]]:
+    def caught_up() -> float:
+        start = time.perf_counter()
+        wait_until(lambda: service.sql(BEHIND) == [(0,)])
+        return time.perf_counter() - start
+
+    yield "Until members, the first fit and its switch have caught up", f"{caught_up():.0f} s"
+    service.sql("ANALYZE")
+    campaign = service.service.settings.home / "campaign.toml"
+    campaign.write_text(CAMPAIGN)
+    yield "`campaigns preview`", f"{service.milieu('campaigns', 'preview', campaign):.1f} s"
+
+    def look_for_triggers() -> float:
+        with service.service.database.transaction() as connection:
+            start = time.perf_counter()
+            catch_up(connection)
+        return time.perf_counter() - start
+
+    service.sql("UPDATE store.turns SET due_at = now() + interval '1 hour' WHERE chore = 'members'")  # It runs here.
+    service.milieu("campaigns", "apply", campaign)
+    yield "A backfill campaign's triggers", f"{look_for_triggers():.1f} s"
+    for count in (10, 1000):
+        service.fill(count)
+        wait_until(lambda: not service.backlog())
+        yield f"Members and triggers after {count:,} new answers", f"{look_for_triggers() * 1000:.0f} ms"
+    service.sql("DELETE FROM store.turns; UPDATE store.campaigns SET paused = true")
 
 
 def measure(service: Rig, worker: psutil.Process, size: int) -> Iterator[tuple[str, str]]:
@@ -71,11 +103,8 @@ def measure(service: Rig, worker: psutil.Process, size: int) -> Iterator[tuple[s
         scans = re.search(r"Seq Scan on (answers|assignments)\S* .*actual", plans[0])
         yield name, f"{milliseconds:,.1f} ms" + (", scans a table" if scans else "")
 
-    campaign = home / "campaign.toml"
-    campaign.write_text(CAMPAIGN)
     commands = {
         "segmentations diff": ["segmentations", "diff"],
-        "campaigns preview": ["campaigns", "preview", campaign],
         "review export": ["review", "export"],
         "export -o all.csv": ["export", "-o", home / "all.csv"],
         "report": ["report", "-o", home / "report.html"],
@@ -85,17 +114,10 @@ def measure(service: Rig, worker: psutil.Process, size: int) -> Iterator[tuple[s
     for name, arguments in commands.items():
         yield f"`{name}`", f"{service.milieu(*arguments):.1f} s"
 
-    for name in ("A backfill campaign's triggers", "The same again, with none due"):
-        service.milieu("campaigns", "apply", campaign)
-        service.sql("DELETE FROM store.turns")  # Ends the chore's rest.
-        start = time.perf_counter()
-        wait_until(lambda: service.sql("SELECT FROM store.campaigns WHERE derived_at IS NOT NULL"))
-        yield name, f"{time.perf_counter() - start:.1f} s"
 
-
-def main(data: Path) -> None:
+def main(data: Path, sizes: Sequence[int]) -> None:
     results: dict[str, list[str]] = {}
-    for size in SIZES:
+    for size in sizes:
         with rig(data) as service, service.workers() as (worker,):
             service.milieu("segmentations", "apply", data / "load/five-milieus.toml", "--wait")
             start = time.perf_counter()
@@ -105,14 +127,14 @@ def main(data: Path) -> None:
                 "Intake, with the publisher on the same cores",
                 f"{size / (time.perf_counter() - start):,.0f} answers/s",
             )
-            for name, figure in chain([intake], measure(service, worker, size)):
+            for name, figure in chain([intake], measure_members(service), measure(service, worker, size)):
                 print(f"{size:,}: {name}: {figure}", file=sys.stderr)
                 results.setdefault(name, []).append(figure)
-    columns = ("", *(f"{size:,} answers" for size in SIZES))
+    columns = ("", *(f"{size:,} answers" for size in sizes))
     print_table(
         "Contests of 10,000 answers, preset `default`.", columns, ((name, *row) for name, row in results.items())
     )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), [int(size) for size in sys.argv[2:]] or SIZES)

@@ -86,9 +86,9 @@ def test_the_sql_recipes_and_the_campaign_example(platform):
     campaign = re.sub(r"webhook = .*", "settle_minutes = 0", blocks("docs/campaigns.md", "toml")[0])
     milieu("campaigns", "apply", platform.file("winter-sale.toml", campaign))
     platform.publish(*(platform.answer(i, text) for i, text in enumerate(varied_texts(200))))
-    platform.settle()
-    queries = blocks("docs/sql.md", "sql") + blocks("docs/campaigns.md", "sql")
-    assert len(queries) == 6
+    eventually(lambda: platform.sql("TABLE campaign_triggers"), 120)  # After the first fit.
+    queries = [query for page in ("sql", "campaigns", "members") for query in blocks(f"docs/{page}.md", "sql")]
+    assert len(queries) == 8
     for query in queries:
         assert platform.sql(f"SET LOCAL ROLE milieu_reader; {query}"), query
 
