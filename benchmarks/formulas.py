@@ -36,12 +36,14 @@ def entry_sum(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def radius(a: np.ndarray, b: np.ndarray) -> float:
+    """Already normalised, since the divisor depends on the padding."""
     if a is b:
-        return float(np.linalg.eigvalsh(np.maximum(a @ a.T, 0))[-1])
+        return 1.0
     size = max(len(a), len(b))
     a, b = (np.vstack([side, np.tile(unit(side.mean(axis=0)), (size - len(side), 1))]) for side in (a, b))
-    square = np.maximum(a @ b.T, 0)
-    return float(np.abs(np.linalg.eigvals(square[:, linear_sum_assignment(square, maximize=True)[1]])).max())
+    square, own = np.maximum(a @ b.T, 0), [np.linalg.eigvalsh(np.maximum(side @ side.T, 0))[-1] for side in (a, b)]
+    permuted = square[:, linear_sum_assignment(square, maximize=True)[1]]
+    return float(np.abs(np.linalg.eigvals(permuted)).max() / np.sqrt(own[0] * own[1]))
 
 
 def normalised(

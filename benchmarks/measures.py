@@ -20,6 +20,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from benchmarks import formulas
+from benchmarks.accuracy import peer_encoder
 from benchmarks.alignment_cases import Case
 from benchmarks.timing import cpu_seconds, print_table, read_rows
 from textsim import Assigner, Comparer, Segmentation
@@ -104,7 +105,7 @@ def peers(vectors: Vectors, corpus: list[str]) -> dict[str, tuple[str, Peer]]:
         "manhattan": ("scikit-learn", counted(lambda a, b: manhattan_distances(normalize(a), normalize(b)))),
     }
     if "encoder" in vectors:
-        encode = Models().encoder.model.encode
+        encode = peer_encoder().encode
         table["encoder"] = ("sentence-transformers", lambda a, b: 1 - cdist(encode(a), encode(b), "cosine"))
     return table
 
@@ -132,7 +133,7 @@ def speed(data: Path, vectors: Vectors, corpus: list[str]) -> Iterator[tuple[str
 
 def labelled(data: Path, name: str) -> tuple[Segmentation, list[str], list[str]]:
     rows = read_rows(data / f"assignment/{name}.csv")
-    segmentation = Segmentation.from_file(data / f"assignment/{name}.toml")
+    segmentation = Segmentation.from_file(data / f"assignment/{name}.toml").model_copy(update={"negation": False})
     return segmentation, [row["text"] for row in rows], [row["label"] for row in rows]
 
 

@@ -28,7 +28,8 @@ def spectral_radius(a, b):
         matrix = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
         return np.vstack([matrix, *[matrix.mean(axis=0)] * (max(len(a), len(b)) - len(matrix))])
 
-    square = rectified(padded(a), padded(b))
+    a, b = padded(a), padded(b)
+    square = rectified(a, b)
     order = linear_sum_assignment(square, maximize=True)[1]
     return radius(square[:, order]) / np.sqrt(radius(rectified(a, a)) * radius(rectified(b, b)))
 

@@ -1,12 +1,14 @@
 """The spectral radius: ρ(R(E(t)ᵀE(u))) / sqrt(ρ(R(E(t)ᵀE(t))) · ρ(R(E(u)ᵀE(u)))).
 
 The shorter text is padded with its unit centroid, and the columns are permuted for the largest trace. The
-denominator is that of the unpadded texts. The result can exceed 1.
+denominator is that of the padded texts too: otherwise padding alone would make a very short text the best match.
 
 For n words against m < n, the padded matrix has only m + 1 distinct columns: it is G·S, with G of shape
 n × (m + 1) and S picking a column for each word. S·G has the same radius and is only (m + 1) × (m + 1), so a long
 answer costs little.
 """
+
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,7 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from textsim.errors import InputError
 from textsim.kernels.arrays import Doubles, Floats, Indices, checked_pairs, read_only, unit_rows
 from textsim.kernels.compiled import kernel
-from textsim.kernels.products import fill_products
+from textsim.kernels.products import dot_products, fill_products
 from textsim.measures.base import Blend, Measure
 from textsim.measures.dense import Centroid
 from textsim.measures.spectral import MAX_WORDS, Matrices
@@ -25,9 +27,28 @@ _TOLERANCE = 1e-6
 _MAX_STEPS = 200
 
 
-class _Padded:
-    """Every entry of each text, and the vector to pad it with."""
+class _Text:
+    """A text's entries, the vector to pad it with, and the root of its own radius."""
 
+    def __init__(self, vectors: Floats, rows: Indices, scales: Floats, centroid: Floats, root: float) -> None:
+        self.arrays, self.length = (vectors, rows, scales, centroid), len(rows)
+        self._roots = {self.length: root}
+
+    def root(self, length: int) -> float:
+        """When padded to `length`. The c copies of the centroid act as one row times √c."""
+        if length not in self._roots:
+            scales = np.append(self.arrays[2], np.sqrt(length - self.length))
+            self._roots[length] = _largest_eigenvalue(self._cosines * scales * scales[:, None]) ** 0.5
+        return self._roots[length]
+
+    @cached_property
+    def _cosines(self) -> Floats:
+        vectors, rows, _, centroid = self.arrays
+        own = np.vstack([vectors[rows], centroid])
+        return np.maximum(dot_products(own, own), 0)
+
+
+class _Padded:
     def __init__(self, texts: Texts) -> None:
         self.roots = Matrices(texts).roots  # For a symmetric matrix, radius and norm agree.
         self.vectors, self.centroids = read_only(texts.vectors), read_only(unit_rows(Centroid().embed(texts)))
@@ -38,9 +59,13 @@ class _Padded:
         self.rows, self.scales = texts.rows[order], np.sqrt(texts.weights[order])
         self.offsets = np.searchsorted(owners[order], np.arange(len(texts) + 1))
 
-    def text(self, number: int) -> tuple[Floats, Indices, Floats, Floats]:
+    def __len__(self) -> int:
+        return len(self.roots)
+
+    def text(self, number: int) -> _Text:
         entries = slice(self.offsets[number], self.offsets[number + 1])
-        return self.vectors, self.rows[entries], self.scales[entries], self.centroids[number : number + 1]
+        centroid = self.centroids[number : number + 1]
+        return _Text(self.vectors, self.rows[entries], self.scales[entries], centroid, float(self.roots[number]))
 
 
 class SpectralRadius(Measure[_Padded]):
@@ -48,38 +73,39 @@ class SpectralRadius(Measure[_Padded]):
         return _Padded(texts)
 
     def all_pairs(self, a: _Padded, b: _Padded) -> Floats:
-        radii = np.empty((len(a.roots), len(b.roots)), np.float32)
-        others = [b.text(number) for number in range(len(b.roots))]
-        for number, row in enumerate(radii):
+        scores = np.empty((len(a), len(b)), np.float32)
+        others = [b.text(number) for number in range(len(b))]
+        for number, row in enumerate(scores):
             text = a.text(number)
-            row[:] = [_radius(text, other) for other in others]
-        return radii / (a.roots[:, None] * b.roots)
+            row[:] = [_score(text, other) for other in others]
+        return scores
 
     def pairs(self, a: _Padded, b: _Padded, a_texts: Indices, b_texts: Indices) -> Floats:
-        a_texts, b_texts = checked_pairs(a_texts, len(a.roots), b_texts, len(b.roots))
-        radii = (_radius(a.text(one), b.text(other)) for one, other in zip(a_texts, b_texts, strict=True))
-        return np.fromiter(radii, np.float32, len(a_texts)) / (a.roots[a_texts] * b.roots[b_texts])
+        a_texts, b_texts = checked_pairs(a_texts, len(a), b_texts, len(b))
+        scores = (_score(a.text(one), b.text(other)) for one, other in zip(a_texts, b_texts, strict=True))
+        return np.fromiter(scores, np.float32, len(a_texts))
 
 
 def radius_and_centroid() -> Blend:
     return Blend((0.5, SpectralRadius()), (0.5, Centroid()))
 
 
-_Text = tuple[Floats, Indices, Floats, Floats]  # Vectors, rows, scales and the centroid.
-
-
-def _radius(longer: _Text, shorter: _Text) -> float:
-    if len(longer[1]) < len(shorter[1]):
+def _score(longer: _Text, shorter: _Text) -> float:
+    if longer.length < shorter.length:
         longer, shorter = shorter, longer
-    if not len(shorter[1]):
-        return 0.0
-    if len(shorter[1]) > MAX_SHORTER_WORDS or len(shorter[1]) * len(longer[1]) > MAX_SHORTER_WORDS * MAX_WORDS:
+    if not shorter.length:
+        return np.nan
+    if shorter.length > MAX_SHORTER_WORDS or shorter.length * longer.length > MAX_SHORTER_WORDS * MAX_WORDS:
         raise InputError(
-            f"texts of {len(longer[1]):,} and {len(shorter[1]):,} words are too long for the spectral radius: "
+            f"texts of {longer.length:,} and {shorter.length:,} words are too long for the spectral radius: "
             "use the measure sentence-spectral-radius"
         )
-    gains, padding = _gains(*longer, *shorter)
-    square = _reduced(gains, padding, linear_sum_assignment(gains, maximize=True)[1])
+    gains, padding = _gains(*longer.arrays, *shorter.arrays)
+    radius = _largest_eigenvalue(_reduced(gains, padding, linear_sum_assignment(gains, maximize=True)[1]))
+    return radius / (longer.root(longer.length) * shorter.root(longer.length))
+
+
+def _largest_eigenvalue(square: Doubles) -> float:
     radius = _perron_root(square)
     return radius if radius >= 0 else float(np.abs(np.linalg.eigvals(square)).max())
 

@@ -26,8 +26,8 @@ def test_in_the_papers_diagonal_case_it_is_the_largest_cosine(cosines):
     assert score(RADIUS, np.eye(3, 6), b[::-1]) == pytest.approx(max(cosines), abs=1e-5)
 
 
-def test_padding_lifts_it_above_one():
-    assert score(RADIUS, [[1, 0]], [[1, 0]] * 4) == pytest.approx(2)
+def test_padding_does_not_lift_it_above_one():
+    assert score(RADIUS, [[1, 0]], [[1, 0]] * 4) == pytest.approx(1)
 
 
 def test_the_blend_with_the_centroid_is_their_mean():
