@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import cpu_seconds, load_answers, print_table
 from textsim import Assigner, Segmentation
+from textsim.text.negation import _scopes_in
 from textsim.vectors.loading import load_vectors
 
 PRESETS = ("paper", "default")
@@ -53,6 +54,7 @@ def against_peers(answers: list[str], segmentation: Segmentation) -> Iterator[tu
             np.testing.assert_allclose(scores, expected[0], atol=1e-5)
         times = []
         for _ in range(3):
+            _scopes_in.cache_clear()
             score = Assigner(chosen, fitted.fitted).score
             parts = (answers[:half], answers[half:], answers)
             times.append([cpu_seconds(partial(score, part)) / len(part) for part in parts])

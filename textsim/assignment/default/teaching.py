@@ -14,7 +14,7 @@ _CURVATURE = 0.3  # Stands in for the second derivative of the loss, so that eac
 _STEPS = 6
 # Other rows keep their preferences as soft labels, with this weight in all. Otherwise a few examples of one milieu
 # would pull every answer towards it.
-_ANCHORS, _ANCHOR_WEIGHT = 300, 10.0
+_ANCHORS, _ANCHOR_WEIGHT = 300, 20.0
 _FOLDS = 4
 
 

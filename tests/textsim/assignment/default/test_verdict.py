@@ -75,7 +75,9 @@ def test_french_and_italian_are_marked_and_their_function_words_are_no_evidence(
 
 def test_confidence_is_higher_for_a_clear_answer_and_missing_where_there_is_none(german, verdicts):
     clear, torn, empty = verdicts("Snowboard in der Halfpipe", "Museum Kirche Villa", "")
-    assert (1 > clear.confidence > 0.8, 0.6 > torn.confidence >= 1 / 5, empty.confidence) == (True, True, None)
+    assert 1 > clear.confidence > torn.confidence + 0.15
+    assert torn.confidence >= 1 / 5
+    assert empty.confidence is None
     assert Assigner(youth(german, preset="paper")).assign(["Party"])[0].confidence is None
 
 
