@@ -18,7 +18,7 @@ from worker.local.programs import server_programs
 
 COMMENTS, WORDS = 37_000, 12
 MILIEU = Path(sys.executable).with_name("milieu")
-STORED = "store.answers (contest, answer_id, member, text, revision, change, submitted_at, message_at, position)"
+STORED = "contest, answer_id, member, text, revision, change, submitted_at, position"
 
 
 def run(command: Sequence[object], environment: dict[str, str]) -> tuple[float, str]:
@@ -42,12 +42,16 @@ def prepare(service: Rig, earlier: Path, size: int) -> dict[str, str]:
         service.fill(size)
         wait_until(lambda: not service.backlog())
     service.sql("CREATE DATABASE earlier")
-    url, psql = service.environment["MILIEU_DATABASE_URL"], server_programs() / "psql"
-    other, copied = url.rpartition("/")[0] + "/earlier", service.service.settings.home / "answers.copy"
+    url, copied = service.environment["MILIEU_DATABASE_URL"], service.service.settings.home / "answers.copy"
+    other = url.rpartition("/")[0] + "/earlier"
     environment = service.environment | {"MILIEU_DATABASE_URL": other}
     run([earlier, "migrate"], environment)
-    run([psql, url, "-c", rf"\copy {STORED} to {copied}", "-c", "VACUUM ANALYZE"], environment)
-    run([psql, other, "-c", rf"\copy {STORED} from {copied}", "-c", "VACUUM ANALYZE", "-c", "CHECKPOINT"], environment)
+    for database, copy in (
+        (url, rf"\copy (SELECT {STORED}, received_at FROM store.answers) to {copied}"),
+        (other, rf"\copy store.answers ({STORED}, message_at) from {copied}"),
+    ):
+        for statement in (copy, "VACUUM ANALYZE", "CHECKPOINT"):
+            run([server_programs() / "psql", database, "-c", statement], environment)
     return environment
 
 
