@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import tzinfo
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import psycopg2
@@ -76,16 +76,24 @@ class ViewCopy:
         self.kinds = {name: _PRINTED.get(type_name, ("", ""))[0] for name, type_name in self._types.items()}
         self.is_possible = all(self.kinds.values())
 
-    def run(self, take: Callable[[list[list[str]]], None], local_zone: tzinfo | None) -> None:
-        """Hand over some hundred rows at a time, by column. Dates are ISO 8601, or whole seconds in `local_zone`."""
-        printed = [
-            (_LOCAL_TIME if local_zone and self.kinds[name] == "date" else _PRINTED[type_name][1]).format(f'"{name}"')
-            for name, type_name in self._types.items()
-        ]
+    def run(self, take: Callable[[list[tuple[str, list[str]]]], None], local_zone: tzinfo | None, joint: str) -> None:
+        """Hand over some hundred rows at a time, as each column's kind and cells.
+
+        Dates are ISO 8601, or whole seconds in `local_zone`. Neighbouring columns of one kind other than text come
+        as one, with `joint` between them, since every cell costs the caller time.
+        """
+        kinds, printed = [], []
+        for kind, names in groupby(self.kinds, self.kinds.get):
+            form = _LOCAL_TIME if local_zone and kind == "date" else None
+            parts = [(form or _PRINTED[self._types[name]][1]).format(f'"{name}"') for name in names]
+            if kind != "text" and len(parts) > 1 and joint.isprintable():  # COPY would escape a tab.
+                parts = ["concat(" + f", '{joint}', ".join(parts) + ")"]
+            kinds += [str(kind)] * len(parts)
+            printed += parts
         if local_zone:
             self._connection.execute(select(func.set_config("timezone", str(local_zone), True)))
         query = _select(self._view, self._types, printed, self._equal).compile(self._connection)
-        lines = _CopyLines(len(printed), take)
+        lines = _CopyLines(len(printed), lambda columns: take(list(zip(kinds, columns, strict=True))))
         cursor: Any = self._connection.connection.cursor()
         try:
             cursor.copy_expert(cursor.mogrify(f"COPY ({query}) TO STDOUT (NULL '')", query.params), lines)

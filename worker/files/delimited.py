@@ -10,14 +10,14 @@ from pydantic_core import to_json
 
 from worker.files.cells import as_text, plain
 from worker.files.dates import wall_clock
-from worker.files.guards import is_formula, needs_guard
+from worker.files.guards import is_formula, may_need_guard, needs_guard
 
 
 class CsvWriter:
     """With an `excel_zone`, it writes for a German Excel: semicolons, decimal commas, local times and more guards."""
 
     def __init__(self, write: Callable[[str], object], delimiter: str, excel_zone: tzinfo | None) -> None:
-        self._write, self._delimiter, self.excel_zone = write, delimiter, excel_zone
+        self._write, self.delimiter, self.excel_zone = write, delimiter, excel_zone
         self._needs_guard = needs_guard if excel_zone else is_formula
         self._line_end = "\r\n" if excel_zone else "\n"
 
@@ -26,7 +26,7 @@ class CsvWriter:
 
     def write_cells(self, columns: Sequence[Sequence[str]]) -> None:
         """Write columns that `texts` or `numbers` has prepared."""
-        lines = list(map(self._delimiter.join, zip(*columns, strict=True)))
+        lines = list(map(self.delimiter.join, zip(*columns, strict=True)))
         if len(columns) == 1:
             lines = [line or '""' for line in lines]  # An empty line would be no row.
         self._write(self._line_end.join([*lines, ""]))
@@ -34,9 +34,10 @@ class CsvWriter:
     def texts(self, cells: Sequence[str]) -> Sequence[str]:
         """Guarded and quoted. Only the few cells that change are touched by Python code."""
         distinct = set(cells)
-        changed = {cell: "'" + cell for cell in filter(self._needs_guard, distinct)}
-        joined = "".join(distinct)
-        marks = [mark for mark in (self._delimiter, '"', "\n", "\r") if mark in joined]
+        joined = "\0".join(["", *distinct])
+        guarded = filter(self._needs_guard, distinct) if may_need_guard(joined) else ()
+        changed = {cell: "'" + cell for cell in guarded}
+        marks = [mark for mark in (self.delimiter, '"', "\n", "\r") if mark in joined]
         for cell in {cell for mark in marks for cell in distinct if mark in cell}:
             text = changed.get(cell, cell).replace('"', '""')
             changed[cell] = '"' + (text if self.excel_zone else text.replace("\r\n", "\n").replace("\r", "\n")) + '"'

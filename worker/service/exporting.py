@@ -22,9 +22,8 @@ def export_view(
     with open_csv(list(copy.kinds), format, output) as writer, counter("Exporting", shown=bool(output)) as advance:
         prepare = {"text": writer.texts, "fraction": writer.numbers}
 
-        def write(columns: list[list[str]]) -> None:
-            pairs = zip(copy.kinds.values(), columns, strict=True)
-            writer.write_cells([prepare[kind](cells) if kind in prepare else cells for kind, cells in pairs])
-            advance(len(columns[0]))
+        def write(columns: list[tuple[str, list[str]]]) -> None:
+            writer.write_cells([prepare[kind](cells) if kind in prepare else cells for kind, cells in columns])
+            advance(len(columns[0][1]))
 
-        copy.run(write, local_zone=writer.excel_zone)
+        copy.run(write, writer.excel_zone, writer.delimiter)
