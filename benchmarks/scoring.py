@@ -61,6 +61,13 @@ def against_peers(answers: list[str], segmentation: Segmentation) -> Iterator[tu
         states = ("empty word caches", f"new answers after {half:,} others", "every word cached")
         for state, seconds in zip(states, np.min(times, axis=0), strict=True):
             yield row(f"Preset `{preset}`, {state}", seconds)
+        times = []
+        for _ in range(3):
+            _scopes_in.cache_clear()
+            assign = Assigner(chosen, fitted.fitted).assign
+            assign(answers[:half])
+            times.append(cpu_seconds(partial(assign, answers[half:])) / len(answers[half:]))
+        yield row(f"Preset `{preset}`, `assign` on new answers", min(times))
 
 
 def growth(data: Path, segmentation: Segmentation) -> Iterator[tuple[str, ...]]:
@@ -83,6 +90,9 @@ def growth(data: Path, segmentation: Segmentation) -> Iterator[tuple[str, ...]]:
         texts = [text[:20_000] for text in texts]
         scorers = (Assigner(chosen.overridden(preset=preset)).score for preset in PRESETS)
         yield name, *(f"{cpu_seconds(partial(score, texts), 2) / len(texts) * 1e6:,.0f}" for score in scorers)
+    junk = ["".join(random.Random(seed).choices(string.ascii_lowercase + "   ", k=20_000)) for seed in range(100)]
+    scorers = (Assigner(segmentation.overridden(preset=preset)).score for preset in PRESETS)
+    yield "20,000 characters of new junk", *(f"{cpu_seconds(partial(score, junk)) * 1e4:,.0f}" for score in scorers)
 
 
 def anonymous_memory(segmentation: Segmentation, answers: list[str]) -> list[float]:
@@ -120,6 +130,11 @@ def main(data: Path) -> None:
         f"{len(answers):,} answers of 20 words, 5 × 25 keywords. Our rows include evidence; `default` is fitted.",
         ("", "µs an answer", "against NumPy", "against gensim"),
         against_peers(answers, segmentation),
+    )
+    print_table(
+        "The same for answers of 8 words.",
+        ("", "µs an answer", "against NumPy", "against gensim"),
+        against_peers(load_answers(data, 8)[: len(answers)], segmentation),
     )
     print_table("µs an answer as the job grows, on a second run.", ("", *PRESETS), growth(data, segmentation))
     print_table(

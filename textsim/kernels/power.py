@@ -179,8 +179,11 @@ Side = tuple[Floats, Indices, Floats, Indices]  # Vectors, rows, scales and offs
 
 
 @kernel
-def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool, summed: bool) -> Floats:
-    """‖R(E(t)ᵀE(u))‖₂ for each pair of texts, or with `summed` the L₁,₁ norm. `same` promises that each t is its u."""
+def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool, summed: bool, lefts: Floats) -> Floats:
+    """‖R(E(t)ᵀE(u))‖₂ for each pair of texts, or with `summed` the L₁,₁ norm. `same` promises that each t is its u.
+
+    `lefts` has a place for each row of `a`, and receives the left singular vectors.
+    """
     a_vectors, a_rows, a_scales, a_offsets = a
     b_vectors, b_rows, b_scales, b_offsets = b
     most_cells = most_rows = most_columns = 0
@@ -191,7 +194,6 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
         most_rows, most_columns = max(most_rows, count), max(most_columns, width)
     table, starts = _scratch(most_cells), np.empty(most_rows, np.int64)
     x, z = _scratch(most_columns), _scratch(most_columns)
-    left = np.empty(most_rows, np.float32)
 
     shift = len(starts) * 0  # A literal 0 would have the callees compiled a second time.
     norms = np.empty(len(a_texts), np.float32)
@@ -211,7 +213,7 @@ def pair_norms(a: Side, b: Side, a_texts: Indices, b_texts: Indices, same: bool,
                 known = b_end - b_first - j
                 rectified = maximum(load_first(table, i * width + j, known), spread(0.0))
                 store(table, i * width + j, multiply(rectified, load_first(b_scales, b_first + j, known)))
-        own_starts, own_scales = starts[:count], a_scales[first:end]
+        own_starts, own_scales, left = starts[:count], a_scales[first:end], lefts[first:end]
         if summed:
             norms[pair] = _entry_sum(table, own_starts, own_scales, shift, width)
         else:

@@ -21,7 +21,8 @@ from textsim.measures.base import Measure
 from textsim.text.texts import Texts
 
 MAX_WORDS = 10_000  # Distinct words in a text. Its matrix of cosines with itself then takes 400 MB.
-_COLUMNS_AT_ONCE = 1024
+_COLUMNS_AT_ONCE = 2048
+_KEYWORDS_WORTH_A_TABLE = 400  # With more, a table of cosines to all of them costs more than one list for each text.
 _CELLS_AT_ONCE = 4 * 2**20
 
 
@@ -50,7 +51,7 @@ class Matrices:
     def roots(self) -> Floats:
         """sqrt(‖R(E(t)ᵀE(t))‖₂) for each text; NaN for one without a vector."""
         every = np.arange(len(self))
-        norms = pair_norms(self.side, self.side, every, every, True, self.summed)
+        norms = pair_norms(self.side, self.side, every, every, True, self.summed, np.empty_like(self.scales))
         return np.sqrt(np.where(norms > 0, norms, np.float32(np.nan)))
 
     @cached_property
@@ -72,7 +73,7 @@ class _Block:
         self._rows, distinct_places = np.unique(matrices.rows[entries], return_inverse=True)
         self._sources, self._scales = np.zeros(self.width, np.int64), np.zeros(self.width, np.float32)
         self._sources[places], self._scales[places] = distinct_places, matrices.scales[entries]
-        self._cache = RowCache(self.width, np.float32) if cached else None
+        self._cache = RowCache(self.width, np.float32, megabytes=32 + self.width // 16) if cached else None
 
     def cosines(self, vectors: Floats, rows: Indices) -> tuple[Floats, Indices]:
         """A table of rectified, scaled cosines to the columns, and the place of each of `rows` in it."""
@@ -99,15 +100,20 @@ class SpectralNorm(Measure[Matrices]):
     def pairs(self, a: Matrices, b: Matrices, a_texts: Indices, b_texts: Indices) -> Floats:
         a_texts, b_texts = checked_pairs(a_texts, len(a), b_texts, len(b))
         roots = a.roots[a_texts] * b.roots[b_texts]
-        return pair_norms(a.side, b.side, a_texts, b_texts, False, a.summed) / roots
+        return pair_norms(a.side, b.side, a_texts, b_texts, False, a.summed, np.empty_like(a.scales)) / roots
 
     def explain(self, a: Matrices, b: Matrices, chosen: Indices) -> tuple[Floats, Floats]:
         """Each text's score against its `chosen` text of `b` (NaN for -1), and each row's share in that score.
 
         The shares are the squares of the top left singular vector. Share `k` belongs to entry `a.entries[k]`.
         """
-        norms, left = _norms(a, b, np.where(chosen < 0, len(b), chosen))
-        scores = norms[np.arange(len(a)), chosen] / (a.roots * b.roots[chosen])
+        if b.offsets[-1] <= _KEYWORDS_WORTH_A_TABLE:
+            table, left = _norms(a, b, np.where(chosen < 0, len(b), chosen))
+            norms = table[np.arange(len(a)), chosen]
+        else:
+            norms, left, wanted = np.zeros(len(a), np.float32), np.zeros_like(a.scales), np.flatnonzero(chosen >= 0)
+            norms[wanted] = pair_norms(a.side, b.side, wanted, chosen[wanted], False, a.summed, left)
+        scores = norms / (a.roots * b.roots[chosen])
         owners, squares = np.repeat(np.arange(len(a)), np.diff(a.offsets)), left * left
         sums = np.bincount(owners, squares, len(a)).astype(np.float32)
         return np.where(chosen < 0, np.float32(np.nan), scores), squares / np.maximum(sums, 1e-30)[owners]

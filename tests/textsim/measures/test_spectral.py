@@ -114,6 +114,7 @@ def test_small_tables_give_the_same_bits_as_one_large_one(monkeypatch):
     random = np.random.default_rng(3)
     texts = texts_of(*(random.normal(0.3, size=(length, 20)) for length in random.integers(0, 40, 30)))
     chosen = random.integers(-1, 30, 30)
+    monkeypatch.setattr(spectral, "_KEYWORDS_WORTH_A_TABLE", 10_000)
     whole, (norms, shares) = (f(SN.prepare(texts), SN.prepare(texts)) for f in (SN.all_pairs, _explainer(chosen)))
     monkeypatch.setattr(spectral, "_COLUMNS_AT_ONCE", 40)
     monkeypatch.setattr(spectral, "_CELLS_AT_ONCE", 500)
@@ -128,9 +129,12 @@ def _explainer(chosen):
     return lambda a, b: SN.explain(a, b, chosen)
 
 
-def test_the_shares_are_the_squared_top_singular_vector():
+@pytest.mark.parametrize("worth_a_table", [0, 400])
+def test_the_shares_are_the_squared_top_singular_vector(worth_a_table, monkeypatch):
+    monkeypatch.setattr(spectral, "_KEYWORDS_WORTH_A_TABLE", worth_a_table)
     a, b = np.random.default_rng(4).normal(0.4, size=(2, 9, 12))
-    _, shares = SN.explain(SN.prepare(texts_of(a)), SN.prepare(texts_of(b)), np.array([0]))
+    norms, shares = SN.explain(SN.prepare(texts_of(a)), SN.prepare(texts_of(b)), np.array([0]))
+    assert norms[0] == pytest.approx(oracle.spectral_norm(a, b), abs=1e-5)
     np.testing.assert_allclose(shares, np.linalg.svd(oracle.rectified(a, b))[0][:, 0] ** 2, atol=1e-3)
 
 
