@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 
@@ -48,6 +48,7 @@ def unfitted(case: Case, constants: Constants) -> DefaultScorer:
     return scorer.using(Learnt())
 
 
+@lru_cache(maxsize=32)
 def fitted(case: Case, constants: Constants) -> DefaultScorer:
     scorer = unfitted(case, constants)
     return scorer.using(adapt(scorer, case.answers, (), {}))
@@ -170,9 +171,10 @@ def public_sets(data: Path) -> Iterator[list[str]]:
     yield each("40% off topic: off-topic answers get one", lambda *both: kept_and_passing(*both, data)[1], ABSTRACT)
     yield each("40% off topic: assigned answers are right", lambda *both: right_among_assigned(*both, data), ABSTRACT)
     for title, make in (("", fitted), (", before any fit", unfitted)):
-        errors, weights = calibration(sets, lambda case, name, make=make: make(case, chosen[name]))
+        errors, _ = calibration(sets, lambda case, name, make=make: make(case, chosen[name]))
+        _, weights = calibration(sets, lambda case, _, make=make: make(case, Constants()))
         yield row(f"Calibration error{title}", errors)
-        print(f"The weights of the confidence{title}: {weights.round(2)}", file=sys.stderr)
+        print(f"With the shipped constants, the weights of the confidence{title}: {weights.round(2)}", file=sys.stderr)
     yield each("Moved by a refit after 20% growth", lambda *both: growth(*both)[0])
     yield each("Later answers that only the refit gives a milieu, net", lambda *both: growth(*both)[1])
     yield each("Confidence that the refit adds to those", lambda *both: growth(*both)[2])
@@ -180,7 +182,7 @@ def public_sets(data: Path) -> Iterator[list[str]]:
 
 
 def rules() -> Iterator[list[str]]:
-    """Negation and the hold list, among the example answers. The rules were written without seeing the test half."""
+    """Negation and the hold list, among the example answers. The rules were written without seeing the test part."""
     examples = read_rows(EXAMPLES / "answers.csv")
     youth = Assigner(Segmentation.from_file(EXAMPLES / "youth.toml"))
     youth = youth.fit((row["contest"], row["text"]) for row in examples)
@@ -192,17 +194,17 @@ def rules() -> Iterator[list[str]]:
             for row, got in zip(rows, found, strict=True)
         ]
         for kind in sorted({row["kind"] for row in rows}):
-            halves = [
-                [hit for hit, row in zip(hits, rows, strict=True) if (row["kind"], row["half"]) == (kind, half)]
-                for half in ("development", "test")
+            parts = [
+                [hit for hit, row in zip(hits, rows, strict=True) if (row["kind"], row["part"]) == (kind, part)]
+                for part in ("development", "test")
             ]
-            yield [f"{title}: {kind}", *(f"{sum(half)} of {len(half)}" for half in halves)]
+            yield [f"{title}: {kind}", *(f"{sum(part)} of {len(part)}" for part in parts)]
 
 
 def main(data: Path) -> None:
     columns = ["", *TOPICS, "topics", *ABSTRACT, "abstract", "youth", "youth, abstract"]
     print_table("Constants chosen without the set", columns, public_sets(data))
-    print_table("Model-written sentences", ["", "Development half", "Test half"], rules())
+    print_table("Model-written sentences", ["", "Development", "Test"], rules())
 
 
 if __name__ == "__main__":

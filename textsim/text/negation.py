@@ -25,48 +25,59 @@ _NEW_TEXT = max(Pause) + 1
 
 _WORDS = {
     # Negates a clause.
-    "N": """nicht nich net nie niemals nimmer nimmermehr nöd nid ned nit nöt niä nümme nüme nümm nüm weder
-        keinesfalls keineswegs nirgends not never neither dont doesnt didnt isnt arent wasnt wouldnt wont cant
-        cannot couldnt aint""",
-    "Z": "nichts nix nüt nüüt nünt nüd nothing",
+    "N": """unvorstellbar undenkbar unmöglich unthinkable impossible hardly nicht nich net nie niemals nimmer
+        nimmermehr nöd nid ned nit nöt niä nümme nüme nümm nüm weder keinesfalls keineswegs not never neither dont
+        doesnt didnt isnt arent wasnt wouldnt wont cant cannot couldnt aint""",
+    "Z": "nirgends nirgendwo niene nowhere nichts nix nüt nüüt nünt nüd nothing",
     # Negates a noun phrase. `no` is also Swiss for `noch`.
-    "K": "kein keine keinen keinem keiner keines keins keinerlei kei kai keis kais ke kes keni kener null zero",
+    "K": """niemand niemer niemert nobody kein keine keinen keinem keiner keines keins keinerlei kei kai keis kais
+        ke kes keni kener null zero""",
     "o": "no",
     "W": """ohne ohni ausser usser ussert ausgenommen usgno statt anstatt anstelle weniger without except instead
         skip less""",
     # Dislike.
-    "D": """hass hasse hassen hasst hassi gehasst verabscheue verabscheuen verachte meide meiden vermeide vermeiden
-        verzichte verzichten verzicht vergiss vergesst nervt nerven nerved nervet nervts langweilt langweilen
-        langwiilt öde öd ödet öden fad fade lahm doof blöd blöde dumm dämlich ätzend schrecklich furchtbar
-        fürchterlich grässlich grauenhaft grauenvoll grausam schlimm schlimmste schlimmsten schlimmscht schlimmschte
-        schlecht schlächt übel mies scheisse scheiss schiss schiisst schisst schiist schissed schiissed aschiss
-        kacke kack mist seich müll quatsch blödsinn schwachsinn unsinn ekelhaft eklig ekelt widerlich widert widern
-        gruusig grusig gruuset gruset graut uncool unnötig sinnlos nutzlos unwichtig unsympathisch unerträglich
-        unattraktiv überflüssig überbewertet überschätzt peinlich cringe lame wack whack horror albtraum alptraum
-        graus gräuel greuel qual folter hölle strafe wurscht schnuppe schnurz kotzt kotzen chotze chotzt ankotzen
-        stinkt zuwider satt abgeneigt allergisch verschont verschone verschon pfeife pfeif pfiff ungern ungärn
-        ungerne mühsam anstrengend stresst spiessig bünzlig würg igitt bäh wäh pfui gähn nein nei nee nö nope nah
-        abgewöhnt hate hates hated dislike despise detest loathe avoid sucks suck bore bores bored annoying annoys
-        awful terrible horrible overrated worst pointless useless stupid dumb dull gross trash sick yuck ew eww ugh
-        pass screw mind nightmare waste 👎 🚫 ❌ 🤮 🤢 🥱 😴 🙄""",
+    "D": """flop verleidet verleidt verkehrt falsch schade leid abneigung abturn abtörner grauen katastrophe
+        lächerlich affig protzig altmodisch veraltet trostlos fürn verhasst desinteresse abschaffen meidi ablehnen
+        lehne bad wrong overhyped detested ridiculous cringey tedious unappealing hass hasse hassen hasst hassi
+        gehasst verabscheue verabscheuen verachte meide meiden vermeide vermeiden verzichte verzichten verzicht
+        vergiss vergesst nervt nerven nerved nervet nervts langweilt langweilen langwiilt öde öd ödet öden fad fade
+        lahm doof blöd blöde dumm dämlich ätzend schrecklich furchtbar fürchterlich grässlich grauenhaft grauenvoll
+        grausam schlimm schlimmste schlimmsten schlimmscht schlimmschte schlecht schlächt übel mies scheisse scheiss
+        schiss schiisst schisst schiist schissed schiissed aschiss kacke kack mist seich müll quatsch blödsinn
+        schwachsinn unsinn ekelhaft eklig ekelt widerlich widert widern gruusig grusig gruuset gruset graut uncool
+        unnötig sinnlos nutzlos unwichtig unsympathisch unerträglich unattraktiv überflüssig überbewertet
+        überschätzt peinlich cringe lame wack whack horror albtraum alptraum graus gräuel greuel qual folter hölle
+        strafe wurscht schnuppe schnurz kotzt kotzen chotze chotzt ankotzen stinkt zuwider satt abgeneigt allergisch
+        verschont verschone verschon pfeife pfeif pfiff ungern ungärn ungerne mühsam anstrengend stresst spiessig
+        bünzlig würg igitt bäh wäh pfui gähn nein nei nee nö nope nah abgewöhnt hate hates hated dislike despise
+        detest loathe avoid sucks suck bore bores bored annoying annoys awful terrible horrible overrated worst
+        pointless useless stupid dumb dull gross trash sick yuck ew eww ugh pass screw mind nightmare waste 👎 🚫 ❌ 🤮
+        🤢 🥱 😴 🙄""",
     # With a negation, these make it praise: `nicht genug`, `nichts Schöneres`, `nicht verpassen`, `wer mag nicht`.
-    "I": """fehlen fehle fähle fehlt verpassen verpasse verpass versäumen versäume aufhören ufhöre aufgeben ufgäh
-        erwarten erwarte abwarten missen misse vergessen vergesse widerstehen widerstah müde gegen gäge dagegen
-        sonst susch sust suscht anderes anders anderem toppt toppen schlägt übertrifft ersetzt ersetzen tauschen
-        eintauschen tusche warum wieso wer verlassen verlasse verlah auslassen auslasse weglassen hergeben her
-        entgehen abhalten aufhalten hält hindert stoppen stoppt bremsen bremst wegzudenken wegdenken schaden schadet
-        bereuen bereue früh alt miss stop stops wait resist forget beats beat else why who tired leave trade
-        compares wrong""",
+    "I": """verpasst verpassi versäumt ausgelassen bereut ausschlagen absagen ablegen aufhöre loslassen ändern
+        hergäh aufgebe missi vermissen entbehren trennen abbringen zweimal such regret refuse trading quit fehlen
+        fehle fähle fehlt verpassen verpasse verpass versäumen versäume aufhören ufhöre aufgeben ufgäh erwarten
+        erwarte abwarten missen misse vergessen vergesse widerstehen widerstah müde gegen gäge dagegen sonst susch
+        sust suscht anderes anders anderem toppt toppen schlägt übertrifft ersetzt ersetzen tauschen eintauschen
+        tusche warum wieso wer verlassen verlasse verlah auslassen auslasse weglassen hergeben her entgehen abhalten
+        aufhalten hält hindert stoppen stoppt bremsen bremst wegzudenken wegdenken schaden schadet bereuen bereue
+        früh alt miss stop stops wait resist forget beats beat else why who tired leave trade compares wrong""",
     # Comparatives, which also turn a negation into praise.
-    "C": """besseres bessers schöneres schöners geileres geilers grösseres grössers cooleres coolers tolleres
-        wichtigeres wichtiger schöner geiler cooler glücklicher greater nicer happier""",
+    "C": """schönere bessere geilere grössere besseres bessers schöneres schöners geileres geilers grösseres
+        grössers cooleres coolers tolleres wichtigeres wichtiger schöner geiler cooler glücklicher greater nicer
+        happier""",
     # Liking, which a negation turns into dislike: `keine Lust auf`, `nicht mein Ding`.
-    "L": """mag mögen liebe lieb gern gerne gärn lust luscht bock fan interesse interessiert interessieren
-        intressiert interessiere ding sache sach thema fall preis spass freude freud brauche bruuch bruuche bruch
-        bruche brauch gefällt gefallen gfallt reizt reizen nerv geduld bedarf chance option pferde ross typ mensch
-        freund wert umständen like love enjoy need thing interest interested way thanks desire""",
+    "L": """mänsch sau schwein braucht bruucht gemocht begeistert begeistern anfangen afange ausstehen leiden
+        verputzen liegt zusagen care cares stand fond keen mag mögen liebe lieb gern gerne gärn lust luscht bock fan
+        interesse interessiert interessieren intressiert interessiere ding sache sach thema fall preis spass freude
+        freud brauche bruuch bruuche bruch bruche brauch gefällt gefallen gfallt reizt reizen nerv geduld bedarf
+        chance option pferde ross typ mensch freund wert umständen like love enjoy need thing interest interested
+        way thanks desire""",
     "R": "lieber liaber liäber eher besser bevorzuge rather prefer better",
     "A": "als than",
+    "w": "wie",
+    # With `nichts`, these reject what follows: `nichts Schlimmeres als`.
+    "E": "schlimmeres schlimmers schlimmer langweiligeres langweiliger langwiligers öderes nerviger blöderes worse",
     "U": "über over",
     "u": "nur bloss einzig nume numme only just",
     "y": "noch",
@@ -79,7 +90,9 @@ _WORDS = {
     "x": "but",
     "d": "dass wenn wänn when if",
     # Parts of idioms of dislike: `kann mir gestohlen bleiben`, `chasch vergässe`, `die Nase voll`, `genug von`.
-    "a": "gestohlen gstole gstohle behalten bhalte vergässe schenken knicken egal kalt chalt nase schnauze",
+    "a": """bogen boge nerve geist keks sack senkel wecker letzte letschte letscht ruhe rueh jagen hals davonlaufen
+        ersparen last nerves gestohlen gstole gstohle behalten bhalte vergässe schenken knicken egal kalt chalt nase
+        schnauze""",
     "b": "genug gnueg enough",
     "e": "alles anything everything",
     "P": """an am auf uf im in ins mit für fürs bei beim bi bim nach vor von vom vo zum zur aus us um at for from
@@ -91,17 +104,22 @@ _WORDS = {
         would can go goes give stay""",
 }
 _ROLES = {folded(word): role for role, words in reversed(_WORDS.items()) for word in words.split()}
+# Before a noun, a word of dislike rejects that noun alone: `das öde Dorf`.
+_ADJECTIVES = "langweilig öd doof nervig ätzend sinnlos unnötig spiessig verstaubt überbewertet lahm"
+_ROLES |= {folded(word + ending): "W" for word in _ADJECTIVES.split() for ending in ("en", "er", "es", "em")}
+_ROLES |= {folded(word + "e"): "W" for word in _ADJECTIVES.split() if word != "öd"}
 # Compounds that end in these say the same: `todlangweilig`, `Geldverschwendung`.
 _DISLIKE_ENDINGS = ("langweilig", "langwilig", "langwiilig", "uninteressant", "nervig", "verschwendung", "boring")
 
 # Idioms of dislike. What is matched becomes a `D`.
-_DISLIKES = re.compile(r"(?:(?<=[sv])|(?<=[sv].)|(?<=[sv]..))a|b(?=P)|(?<=e)x|(?<=eI)A|(?<=e\.)A")
+_DISLIKES = re.compile(r"(?:(?<=[sv])|(?<=[sv].)|(?<=[sv]..)|(?<=[sv]...))a|b(?=P)")
+_ANYTHING_BUT = re.compile(r"(?<=e)x|(?<=e[I.])A")  # What is matched becomes an `N`.
 # Negations that reject nothing. What is matched loses its role.
 _IDIOMS = re.compile(
     r"""N(?=u)                                # nicht nur
-    | (?<=[yo])N                              # noch nie, which is a wish
+    | (?<=[yo])N(?!.*[LI])                    # noch nie, which is a wish
     | (?<=q)N | (?<=qs)N | [NKo](?=q)         # weiss nicht, keine Ahnung
-    | Z(?=[^c]*[UA]) | (?<=Uc[v.])Z | Z(?=L)  # nichts geht über, nichts als, nothing like
+    | Z(?=[^c]*U) | (?<=Uc[v.])Z | Z(?=Lc)    # nichts geht über, nothing like
     | (?<=mLs)N                               # mehr brauche ich nicht
     | o(?![cL]|$) | (?<=[.cP])o(?=.)          # the Swiss `no`
     """,
@@ -120,9 +138,10 @@ _CLAUSE_ENDS = re.compile(
 )
 _MAY_DISLIKE = re.compile("[abe]")
 _DEPENDS = re.compile("^d|z")  # On the clause before: Ich hasse es, zu feiern.
+_JUST_NO = re.compile("[^c]*[NDK][^c]*")
 _IS_SENTENCE = re.compile("[vLD]")
 _ANY_NEGATION = re.compile(f"[{NEGATORS}R]")
-_CANCELLING = re.compile(r"[NZKo].*(?:[WDICb]|R.*A)|[WDI].*[NZK]|W.*D|D.*W|Z.*R$")
+_CANCELLING = re.compile(r"[NZKo].*(?:[WDICb]|[Rm].*A)|[WDI].*[NZK]|W.*D|D.*W|Z.*(?:R$|[Aw])")
 _CLAUSE_NEGATOR, _PHRASE_NEGATOR = re.compile("[NZ]"), re.compile("[KWo]|(?<=R)[^A]*A")  # lieber … als
 _WITHOUT_VERB = re.compile(r"[c.&P]*c[c.&P]*N[.P]*c[c.&P]*")  # Only what follows is meant: `Museum nicht Party`.
 _NO_LIKING = re.compile(r"[.c]?L|[^c]*$")  # After `keine`: `Lust auf`, or nothing at all.
@@ -153,6 +172,9 @@ def rejected(roles: NDArray[np.uint8], pauses: NDArray[np.uint8], offsets: Indic
     found, cancelled = bytearray((_SAYS_NOTHING[roles] & in_suspect).tobytes()), -1
     for number in suspects.tolist():
         first, stretch = stretches.starts[number], stretches[number]
+        if "W" in stretch and stretches.is_answered_with_no(number):  # Ein Leben ohne Kunst? Niemals.
+            cancelled = number + 1
+            continue
         for start, end, clause in _scopes_in(stretch) if number != cancelled else ():
             before = stretches.rejected_before(number, clause) if clause and start == 0 else number
             last = stretches.rejected_after(number, clause) if clause and end == len(stretch) else number
@@ -173,6 +195,9 @@ class _Stretches:
 
     def __getitem__(self, number: int) -> str:
         return self._roles[self.starts[number] : self.starts[number + 1]]
+
+    def is_answered_with_no(self, number: int) -> bool:
+        return self._pauses[number + 1] < Pause.LINE and _JUST_NO.fullmatch(self[number + 1]) is not None
 
     def rejected_after(self, number: int, clause: str) -> int:
         """The last stretch that is rejected by a wholly negated clause at the end of stretch `number`."""
@@ -201,7 +226,7 @@ class _Stretches:
 def _scopes_in(stretch: str) -> tuple[tuple[int, int, str], ...]:
     """The ranges that a stretch rejects of its own words, each with its roles if it is a whole clause."""
     if _MAY_DISLIKE.search(stretch):
-        stretch = _DISLIKES.sub("D", stretch)
+        stretch = _ANYTHING_BUT.sub("N", _DISLIKES.sub("D", stretch))
     bounds = _clause_bounds(stretch)
     found: list[tuple[int, int, str]] = []
     for number, (first, end) in enumerate(pairwise(bounds)):
@@ -229,7 +254,7 @@ def _scopes(clause: str) -> list[tuple[int, int]]:
     if not _ANY_NEGATION.search(clause):
         return []
     clause = _IDIOMS.sub(FUNCTION_WORD, clause)
-    if _CANCELLING.search(clause):
+    if "E" not in clause and _CANCELLING.search(clause):
         return []
     if "D" in clause:
         return [(0, len(clause))]

@@ -38,6 +38,10 @@ def kept(text):
         ("Ski, sonst nichts", "Ski"),
         ("Ich kann nicht genug Techno haben", "Techno"),
         ("Ich hasse es, wenn ich nicht skaten kann", "skaten"),
+        ("Ein Leben ohne Kunst? Niemals", "Leben Kunst"),
+        ("Nichts ist besser als Kino", "Kino"),
+        ("Es gibt nichts Schlimmeres als Kino", ""),
+        ("Kino hat mich noch nie interessiert", ""),
         ("no es Bier", "Bier"),
     ],
 )
