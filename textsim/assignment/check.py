@@ -115,8 +115,10 @@ class _KeywordSpace:
         """Without other forms and compounds of the keywords, which would add little, and without repeats."""
         taken = set(self._stems)
         for word in words:
+            if not word.isalpha():
+                continue
             key = self.lexicon.key(word)
-            if word.isalpha() and not self.lexicon.ignores(key) and not any(_has(stem(key), s) for s in taken):
+            if not self.lexicon.ignores(key) and not any(_has(stem(key), s) for s in taken):
                 taken.add(stem(key))
                 yield word
 

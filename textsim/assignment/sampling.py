@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Self
 
+from more_itertools import interleave_longest
+
 from textsim.kernels.arrays import Indices, indices
 
 Answer = tuple[str, str] | tuple[str, str, str | None]  # Contest, text, and the member if there is one.
@@ -19,7 +21,7 @@ CHARACTERS_FITTED = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Distinct answers, sorted by contest and then in a random order."""
+    """Distinct answers in a random order in which the contests take turns, so that any beginning is a fair sample."""
 
     contests: list[str]
     texts: list[str]
@@ -57,7 +59,7 @@ def sample_of(answers: Iterable[Answer], limit: int = MAX_SAMPLE) -> Sample:
             for name, other in heaps.items():
                 while len(other) > cap:
                     del members[name, heapq.heappop(other)[1]]
-    rows = [(contest, text) for contest in sorted(heaps) for _, text in sorted(heaps[contest])]
+    rows = list(interleave_longest(*([(name, text) for _, text in sorted(heaps[name])] for name in sorted(heaps))))
     return Sample([row[0] for row in rows], [row[1] for row in rows], indices([hashed(members[row]) for row in rows]))
 
 

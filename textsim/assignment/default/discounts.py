@@ -9,6 +9,7 @@ from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
+from more_itertools import map_reduce
 
 from textsim.assignment.sampling import MIN_MEMBERS, Sample
 from textsim.assignment.scores import batches
@@ -67,11 +68,9 @@ class Discounts:
 
     def shared_words(self, sample: Sample) -> Shared:
         """The sample's texts are distinct, so a hundred members who answer `Party` have not copied a question."""
-        contests = np.array(sample.contests, object)
-        groups = np.split(np.arange(len(sample)), np.flatnonzero(contests[1:] != contests[:-1]) + 1)
-        found = {
-            sample.contests[own[0]]: self._shared_in(sample.select(own)) for own in groups if len(own) >= _MIN_ANSWERS
-        }
+        places = map_reduce(range(len(sample)), sample.contests.__getitem__)
+        large = {contest: indices(own) for contest, own in places.items() if len(own) >= _MIN_ANSWERS}
+        found = {contest: self._shared_in(sample.select(own)) for contest, own in large.items()}
         return {contest: factors for contest, factors in found.items() if factors}
 
     def _shared_in(self, answers: Sample) -> list[tuple[int, float]]:

@@ -8,7 +8,7 @@ from textsim.assignment.default.training import Kind, TrainingSet
 from textsim.kernels.arrays import Floats, Indices
 
 # Preferences over this are taken as log-odds. Self-training makes leads several times as large.
-_TEMPERATURE_UNADAPTED, _TEMPERATURE = 0.12, 0.5
+_TEMPERATURE_UNADAPTED, _TEMPERATURE = 0.1, 0.5
 _PRIOR_VARIANCE = 4.0  # Of the coefficients.
 _CURVATURE = 0.3  # Stands in for the second derivative of the loss, so that each Newton step is a ridge regression.
 _STEPS = 6

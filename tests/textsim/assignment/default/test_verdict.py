@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.textsim.youth import TEXTS, youth
 from textsim import Assigner
@@ -109,3 +111,49 @@ def test_an_explicit_quantile_brings_the_quota_back(german):
     found = Assigner(youth(german).model_copy(update={"quantile": 0.1})).assign(TEXTS)
     scores = [row.score for row in found if row.score is not None]
     assert {row.threshold for row in found} == {np.float32(np.quantile(scores, 0.1))}
+
+
+PIECES = [
+    "nicht",
+    "keine",
+    "ohne",
+    "hasse",
+    "und",
+    "Party",
+    "Street",
+    "Parade",
+    "Hip-",
+    "Hop",
+    "lieber",
+    "als",
+    "dass",
+    "la",
+]
+PIECES += [
+    *" ,.?:\n'&",
+    " ",
+    " ",
+    "🏂",
+    "\u200d",
+    "🏽",
+    "🇨🇭",
+    "&amp;",
+    "&#0;",
+    "&#xD800;",
+    "\ud800",
+    "ﷺ",
+    "ͺ",
+    "İ",
+    "www.",
+]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map(" ".join) | st.text(), max_size=4)
+)
+def test_any_text_gets_the_same_verdict_in_any_batch(adapted_assigner, texts):
+    together, alone = adapted_assigner.score(texts), [adapted_assigner.score([text]) for text in texts]
+    for name in ("scores", "confidence", "held", "foreign"):
+        for row, single in zip(getattr(together, name), alone, strict=True):
+            np.testing.assert_array_equal(row, getattr(single, name)[0])
