@@ -10,6 +10,8 @@ from textsim.alignment.signals import PairScores, VectorSignal, WordMatch
 from textsim.kernels.arrays import Floats, Indices
 from textsim.vectors.encoder import SentenceEncoder
 
+Limits = tuple[float, float]
+
 _SAMPLE = 2000
 _PRIOR_PAIRS = 5  # The usual level weighs as much as this many observed pairs, so it prevails in a short text.
 _COPY = 0.93  # A cosine above this means that a sentence was copied, which says nothing about rewritten ones.
@@ -59,10 +61,10 @@ class Scales:
     """What true and chance pairs look like in these texts, learnt from pairs that are mostly right.
 
     So one set of weights serves any vectors, any measure, and literal as well as free translations. Unrelated
-    texts have best pairs too, which must not pass for matches: a contrast is at `least` this share of the usual one.
+    texts have best pairs too, which must not pass for matches: `limits` bound the contrast, as a share of the usual.
     """
 
-    def __init__(self, bitext: Bitext, sources: Indices, targets: Indices, least: float) -> None:
+    def __init__(self, bitext: Bitext, sources: Indices, targets: Indices, limits: Limits) -> None:
         n, stride = bitext.sources, len(sources) // _SAMPLE + 1
         sources, targets = sources[::stride], targets[::stride]
         others = n + (targets - n + bitext.targets // 2) % bitext.targets
@@ -70,9 +72,9 @@ class Scales:
         if not bitext.by_measure:
             samples = [(a[kept], b[kept]) for a, b in samples for kept in [bitext.vector.pairs(a, b) < _COPY]]
         matches, chances = (bitext.vector.pairs(*sample) for sample in samples)
-        self.vector = _level(matches, chances, USUAL_VECTOR, least)
+        self.vector = _level(matches, chances, USUAL_VECTOR, limits)
         matches, chances = (bitext.words.pairs(*sample) for sample in samples)
-        self.words = _level(matches, chances, None if bitext.by_measure else _USUAL_WORDS, least)
+        self.words = _level(matches, chances, None if bitext.by_measure else _USUAL_WORDS, limits)
 
         lengths = bitext.lengths
         ratio = np.exp(_shrunk_median(0.0, np.log((lengths[targets] + 10) / (lengths[sources] + 10))))
@@ -84,10 +86,10 @@ def length_mismatch(a: Floats, b: Floats) -> Floats:
     return np.asarray(np.log1p((a - b) ** 2 / (8 * (a + b) + 160)))
 
 
-def _level(matches: Floats, chances: Floats, usual: Level | None, least: float) -> Level:
+def _level(matches: Floats, chances: Floats, usual: Level | None, limits: Limits) -> Level:
     if usual:
         match, chance = _shrunk_median(sum(usual), matches), _shrunk_median(usual.chance, chances)
-        return Level(chance, max(match - chance, least * usual.contrast))
+        return Level(chance, float(np.clip((match - chance) / usual.contrast, *limits)) * usual.contrast)
     match = float(np.median(matches)) if len(matches) else 0.0
     contrast = match - float(np.median(chances)) if len(chances) else 0.0
     return Level(match - contrast, contrast) if contrast > 1e-6 else Level(match - 1, 1.0)

@@ -21,7 +21,7 @@ class StepFeatures:
         self.bitext, n = bitext, bitext.sources
         rows, columns = find_anchors(bitext.vectors[:n], bitext.vectors[n:])
         self.corridor = Corridor.around(rows, columns, (n + 1, bitext.targets + 1))
-        self.scales = Scales(bitext, rows, n + columns, least=0.5)
+        self.scales = Scales(bitext, rows, n + columns, limits=(0.5, np.inf))
         self._form = Form(bitext.sentences)
         self._paragraphs = Paragraphs(paragraph_ends, self._form.title_like, n, rows, n + columns)
 

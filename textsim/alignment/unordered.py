@@ -7,7 +7,6 @@ import numpy as np
 from scipy.ndimage import convolve1d
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-from scipy.special import logsumexp
 
 from textsim.alignment.bitext import Bitext, Scales, length_mismatch
 from textsim.alignment.constants import UNORDERED_WEIGHTS
@@ -26,11 +25,11 @@ _SETTLED = 0.95  # Sentences without a partner of this probability get a second,
 _SECOND_CANDIDATES = 24
 _PLACES_SAMPLED = 500
 _NEIGHBOURS = np.exp(-np.abs(np.arange(-10, 11)) / 4) * (np.arange(-10, 11) != 0)  # Their weights, by distance.
-_LEAST_CHANCE = 0.2  # A doubtful link, which its score marks, is worth more than two sentences left alone.
+_WORTH_OF_ALONE = 0.15  # A doubtful link, which its score marks, is worth more than two sentences left alone.
 
 
 def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> list[Match]:
-    """Copies of a sentence take part as one, and pair up in order. What is left over goes into another round."""
+    """Copies of a sentence take part as one, and pair up in order. Spare copies go into another round."""
     n = bitext.sources
     matches: dict[int, tuple[int, float]] = {}
     waiting = _copies(bitext, range(n)), _copies(bitext, range(n, len(bitext.sentences)))
@@ -55,11 +54,12 @@ def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> li
             rows, columns = np.r_[rows, new_rows], np.r_[columns, new_columns]
             a, b = sources[rows], targets[columns]
             chances = _weigh(rows, columns, scores, len(sources), len(targets), len(matches))
-        chosen = _best_assignment(rows, columns, chances - _LEAST_CHANCE, len(sources), len(targets))
+        alone = 2 - np.bincount(rows, chances)[rows] - np.bincount(columns, chances)[columns]
+        chosen = _best_assignment(rows, columns, chances - _WORTH_OF_ALONE * alone - 0.01, len(sources), len(targets))
         for source, target, chance in zip(a[chosen].tolist(), b[chosen].tolist(), chances[chosen], strict=True):
             while waiting[0][source] and waiting[1][target]:
                 matches[waiting[0][source].pop()] = waiting[1][target].pop() - n, float(chance)
-        if not len(chosen):
+        if not any(waiting[0][i] for i in a[chosen].tolist()) and not any(waiting[1][j] for j in b[chosen].tolist()):
             break
         waiting = _unfinished(waiting[0]), _unfinished(waiting[1])
 
@@ -72,8 +72,10 @@ class PairFeatures:
     """What speaks for a pair. `sources` and `targets` are pairs that are mostly right."""
 
     def __init__(self, bitext: Bitext, sources: Indices, targets: Indices) -> None:
-        # The best of all targets is a far better chance match than the best of a few neighbours.
-        self._bitext, self._scales = bitext, Scales(bitext, sources, targets, least=0.9)
+        # The best of all targets is a far better chance match than the best of a few neighbours. And a pair that
+        # is merely typical cannot outweigh many thousand rivals, so there a close translation counts as closer.
+        limits = 0.9, max(1.1, 4000 / bitext.targets)
+        self._bitext, self._scales = bitext, Scales(bitext, sources, targets, limits)
         self._marks = telling_marks(bitext.sentences)
         self._crowding: Floats | None = None
         self._contexts = []
@@ -129,8 +131,10 @@ class _Context:
         self._around *= max(true.mean() - chance.mean(), 0) / ((true.var() + chance.var()) / 2 + 1e-3)
         # Each sentence's odds are relative to its mean over all places, since a bland one fits no place well.
         places = self._around[:: len(self._around) // _PLACES_SAMPLED + 1]
-        blocks = row_blocks(len(vectors), len(places) * 16)
-        self._baselines = np.concatenate([logsumexp(vectors[k] @ places.T, axis=1, b=1 / len(places)) for k in blocks])
+        self._baselines = np.zeros(len(vectors), np.float32)
+        others = np.delete(np.arange(len(vectors)), side)
+        for block in row_blocks(len(others), len(places) * 16):
+            self._baselines[others[block]] = np.log(np.exp(vectors[others[block]] @ places.T, dtype=float).mean(axis=1))
 
     def log_odds(self, own: Indices, partners: Indices) -> Floats:
         return np.asarray(np.clip(self._cosines(own, partners) - self._baselines[partners], -3, 3))
@@ -195,7 +199,8 @@ def _weigh(rows: Indices, columns: Indices, scores: Floats, n: int, m: int, done
     paired on little evidence.
     """
     ratios = np.exp(scores.astype(np.float64))
-    matched, from_columns = min(n, m) / 2, np.ones(len(rows))
+    # From a low first guess, a long text can settle on having few pairs.
+    matched, from_columns = 0.8 * min(n, m), np.ones(len(rows))
     for _ in range(60):
         odds = prior_odds(done + matched, n - matched, m - matched) * ratios
         from_columns, chances = propagate(rows, columns, odds, from_columns)

@@ -47,3 +47,12 @@ def test_the_paper_gives_each_source_its_most_similar_target_by_the_spectral_nor
     for link in links[:3]:
         sides = (np.array([vectors[word] for word in text.split()]) for text in (link.source_text, link.target_text))
         assert link.score == pytest.approx(oracle.spectral_norm(*sides), abs=1e-5)
+
+
+def test_a_long_text_does_not_settle_on_few_pairs():
+    pairs = np.arange(20_000)
+    assert unordered._weigh(pairs, pairs, np.full(len(pairs), 9, np.float32), len(pairs), len(pairs), 0).min() > 0.9
+
+
+def test_unrelated_texts_get_no_links(german):
+    assert not any(map(all, linked(book(100)[0], book(100, seed=1)[1], vectors=german, mode="unordered")))
