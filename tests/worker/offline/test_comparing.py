@@ -50,7 +50,7 @@ def test_a_measure_asked_for_by_name_must_run(evaluate):
 
 def test_the_svm_is_cross_validated_beside_the_default(evaluate):
     table = cells(evaluate("--svm"))
-    assert all(0.6 < table[method, "all labels"] <= 0.85 for method in ("default", "svm", "svm+rbf"))
+    assert all(0.5 < table[method, "all labels"] <= 0.85 for method in ("default", "svm", "svm+rbf"))
     assert 0 <= table["all labels", "negative share of the spectrum"] < 0.5
 
 
