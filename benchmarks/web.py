@@ -43,7 +43,7 @@ class Visitor:
         while True:
             seconds, page = self.ask(path, form)
             slowest = max(slowest, seconds)
-            if not re.search(r'role="status"><progress|counting again', page):
+            if not re.search(r'(?<!hidden) role="status"><progress|counting again', page):
                 return slowest, time.perf_counter() - start, page
 
 

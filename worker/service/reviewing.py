@@ -58,14 +58,37 @@ def require_contest(connection: Connection, contest: str | None) -> None:
         raise RefusedError(f"there is no contest {contest!r}; `milieu export contest_shares` lists them")
 
 
+def upcoming_answers(database: Database, segmentation: str, contest: str | None, limit: int) -> dict[AnswerKey, str]:
+    """The answers that are about to trigger, each with its campaign. This may have to read all answers."""
+    with database.reading() as connection:
+        rows = audiences.upcoming(connection, segmentation, contest, limit)
+    return {(row.contest, row.answer_id): row.campaign for row in rows}
+
+
 def review_queue(
-    database: Database, segmentation: str | None, contest: str | None, queue: Queue, limit: int
+    database: Database,
+    segmentation: str | None,
+    contest: str | None,
+    queue: Queue,
+    limit: int,
+    upcoming: Mapping[AnswerKey, str] | None = None,
 ) -> tuple[list[ToReview], StoredVersion]:
-    """The next answers of a queue, and the version whose milieus are to choose from."""
+    """The next answers of a queue, and the version whose milieus are to choose from.
+
+    An earlier result of `upcoming_answers` spares the queue `campaign` its slow part.
+    """
     with database.reading() as connection:
         scoring = require_active(connection, choose_segmentation(connection, segmentation))
         require_contest(connection, contest)
-        chosen = _choose(connection, scoring, contest, queue, limit)
+        if queue == "teach":
+            chosen = _uncertain_and_random(connection, scoring, contest, limit)
+        elif queue == "held":
+            chosen = [(answer, "held") for answer in queues.held(connection, scoring, contest, limit)]
+        else:
+            if upcoming is None:
+                upcoming = upcoming_answers(database, scoring.version.segmentation, contest, limit)
+            waiting = queues.unreviewed(connection, scoring, list(upcoming))[:limit]
+            chosen = [(answer, f"campaign {upcoming[answer[:2]]}") for answer in waiting]
         questions = question_texts(read_questions(connection))
     population = DrawnFrom.ALL if contest is None or len(questions) == 1 else DrawnFrom.CONTEST
     answers = []
@@ -76,16 +99,10 @@ def review_queue(
     return answers, scoring.version
 
 
-def _choose(
-    connection: Connection, scoring: StoredScoring, contest: str | None, queue: Queue, limit: int
+def _uncertain_and_random(
+    connection: Connection, scoring: StoredScoring, contest: str | None, limit: int
 ) -> list[tuple[Unreviewed, str]]:
-    if queue == "held":
-        return [(answer, "held") for answer in queues.held(connection, scoring, contest, limit)]
-    if queue == "campaign":
-        upcoming = audiences.upcoming(connection, scoring.version.segmentation, contest, limit)
-        names = {(row.contest, row.answer_id): row.campaign for row in upcoming}
-        return [(each, f"campaign {names[each[:2]]}") for each in queues.unreviewed(connection, scoring, list(names))]
-    # By turns, so that someone who stops anywhere has reviewed as many of one kind as of the other.
+    """By turns, so that someone who stops anywhere has reviewed as many of one kind as of the other."""
     drawn = queues.drawn(connection, scoring, contest, limit)
     turns = interleave_longest(queues.least_certain(connection, scoring, contest, limit), drawn)
     chosen = list(unique_everseen(turns, key=lambda answer: answer[:2]))[:limit]

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
 
-WAIT_SECONDS = 0.6
+WAIT_SECONDS = 0.4
 _REUSE = 5  # A slow result counts as current for this many times as long as it took.
 _KEPT_SECONDS = 600  # Results quote answers, which members may withdraw.
 _MOST_RESULTS = 32

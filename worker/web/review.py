@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from db.versions import StoredVersion
 from worker.service import reviewing
-from worker.web.site import chosen_contest, site, with_active_version
+from worker.web.site import chosen_contest, in_background, site, with_active_version
 
 screen = Blueprint("review", __name__, url_prefix="/review")
 
@@ -23,11 +23,15 @@ def show(version: StoredVersion) -> ResponseReturnValue:
     if queue not in get_args(reviewing.Queue):
         abort(404)
     limit = _AT_ONCE + min(max(request.args.get("skipped", 0, type=int), 0), _MOST_SKIPPED)
-    answers, version = reviewing.review_queue(
-        site.service.database, version.segmentation, chosen_contest(), queue, limit
-    )
+    name, contest, upcoming, pending = version.segmentation, chosen_contest(), None, False
+    if queue == "campaign":
+        upcoming, pending = in_background(
+            ("upcoming", name, contest),
+            lambda service: reviewing.upcoming_answers(service.database, name, contest, _AT_ONCE + _MOST_SKIPPED),
+        )
+    answers, version = reviewing.review_queue(site.service.database, name, contest, queue, limit, upcoming or {})
     keys = dict(zip(version.milieus, _KEYS, strict=False)) | {version.fallback: "0"}
-    return render_template("review.html", version=version, queue=queue, answers=answers, keys=keys)
+    return render_template("review.html", version=version, queue=queue, answers=answers, keys=keys, pending=pending)
 
 
 @screen.post("/decide")

@@ -166,6 +166,10 @@ def test_a_campaign_is_previewed_confirmed_followed_paused_and_cancelled(browser
     browser.click("Cancel the campaign")
     browser.sees("0 calls cancelled")
 
+    marketed.publish(marketed.answer(3, "Skaten"))
+    browser.click("Review who is next")
+    browser.sees("campaign Winter/27 Skaten")
+
 
 def test_the_page_chooses_among_known_webhooks_and_starts_only_what_was_previewed(client, marketed):
     marketed.campaign(

@@ -10,7 +10,7 @@ const steps = []; // What Undo takes back: an answer and its milieu, which is nu
 let sending = Promise.resolve();
 let unsent = 0;
 let isFetching = false;
-let isExhausted = seen.size === 0;
+let isExhausted = !seen.size && !answers.matches("[data-more]");
 
 const current = () => answers.firstElementChild;
 const skipped = () => steps.filter((step) => step.milieu === null).length;
@@ -78,7 +78,7 @@ async function fetchMore() {
   const fresh = [...(page?.querySelectorAll("#answers > article") ?? [])].filter(({ dataset }) => !seen.has(dataset.id));
   for (const answer of fresh) seen.add(answer.dataset.id);
   answers.append(...fresh);
-  isExhausted = Boolean(page) && !fresh.length;
+  isExhausted = Boolean(page) && !fresh.length && !page.querySelector("[data-more]");
   isFetching = false;
   show();
   setTimeout(fetchMore, page ? 0 : 2000);
@@ -107,3 +107,4 @@ document.addEventListener("keydown", (event) => {
 
 addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 show();
+if (!current()) fetchMore();
