@@ -95,7 +95,7 @@ def test_the_verdict_is_counted_and_nothing_of_a_held_answer_is_quoted(tmp_path,
     page = Page(tmp_path / "r.html")
     assert "A milieu fits 4 50% No milieu fits 1 12% No usable word 1 12% Held back from marketing 2 25%" in page.text
     assert "French or Italian: 1 answer" in page.text
-    assert "80% or more for 75% of the answers that got one, and under 50% for 25%" in page.text
+    assert "80% or more for 3 answers, and under 50% for 1." in page.text
     assert "geheimwort" not in page.html.lower()
 
 
@@ -104,7 +104,7 @@ def test_random_reviews_give_the_accuracy_and_correct_the_shares(tmp_path, segme
     sample = [("hedonists", "hedonists")] * 75 + [("freestyle", "hedonists")] * 25
     for reviews, says in (
         (sample, ["75% of all answers are right 66% to 82%", "hedonists 100% 75% 66% to 84% freestyle 0% 25%"]),
-        (sample[:19], ["Not measured yet", "there are 19"]),
+        (sample[:19], ["Not measured yet", "has 19 so far"]),
     ):
         write_report(make_report(counted, segmentation, {}, measure_accuracy(reviews, "special")), tmp_path / "r")
         for part in says:
