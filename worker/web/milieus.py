@@ -112,7 +112,8 @@ def _typed() -> tuple[Segmentation, Segmentation]:
     base = editing.example() if number is None else editing.stored(site.service.database, form["name"], number)
     columns = (form.getlist(field) for field in ("was", "milieu", "keywords", "removed"))
     milieus = [
-        TypedMilieu(was if number else "", name, words, bool(removed)) for was, name, words, removed in zip(*columns, strict=False)
+        TypedMilieu(was if number else "", name, words, bool(removed))
+        for was, name, words, removed in zip(*columns, strict=False)
     ]
     settings = {field: form[field] for field in ("name", "language", "fallback", "contests", "hold")}
     return base, editing.edited(base, milieus, negation="negation" in form, **settings)

@@ -167,6 +167,7 @@ def test_a_campaign_is_previewed_confirmed_followed_paused_and_cancelled(browser
     browser.sees("0 calls cancelled")
 
     marketed.publish(marketed.answer(3, "Skaten"))
+    marketed.settle()
     browser.click("Review who is next")
     browser.sees("campaign Winter/27 Skaten")
 
