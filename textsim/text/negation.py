@@ -19,40 +19,38 @@ from textsim.text.words import Pause, folded
 
 CONTENT, FUNCTION_WORD = "c", "."
 NEGATORS = "NZKWDo"
-_IS_TRIGGER = np.isin(np.arange(128), list(f"{NEGATORS}Rabe".encode()))  # Without one of these, nothing is rejected.
+_IS_TRIGGER = np.isin(np.arange(128), list(f"{NEGATORS}Raghnbe".encode()))  # Without one of these, nothing is rejected.
 _SAYS_NOTHING = np.isin(np.arange(128), list(f"{NEGATORS}RICb".encode()))  # In a negation, these name no milieu.
 _NEW_TEXT = max(Pause) + 1
 
 _WORDS = {
     # Negates a clause.
-    "N": """unvorstellbar undenkbar unmöglich unthinkable impossible hardly nicht nich net nie niemals nimmer
-        nimmermehr nöd nid ned nit nöt niä nümme nüme nümm nüm weder keinesfalls keineswegs not never neither dont
-        doesnt didnt isnt arent wasnt wouldnt wont cant cannot couldnt aint""",
+    "N": """unvorstellbar undenkbar unthinkable nicht nich nie niemals nimmer nimmermehr nöd nid ned nit nöt niä
+        nümme nüme nümm nüm weder keinesfalls keineswegs not never neither dont doesnt didnt isnt arent wasnt
+        wouldnt wont cant cannot couldnt aint""",
     "Z": "nirgends nirgendwo niene nowhere nichts nix nüt nüüt nünt nüd nothing",
     # Negates a noun phrase. `no` is also Swiss for `noch`.
-    "K": """niemand niemer niemert nobody kein keine keinen keinem keiner keines keins keinerlei kei kai keis kais
-        ke kes keni kener null zero""",
+    "K": """niemand niemer niemert nobody kein keine keinen keinem keiner keines keins keinerlei kei keis kais ke
+        kes keni kener null""",
     "o": "no",
     "W": """ohne ohni ausser usser ussert ausgenommen usgno statt anstatt anstelle weniger without except instead
         skip less""",
     # Dislike.
-    "D": """flop verleidet verleidt verkehrt falsch schade leid abneigung abturn abtörner grauen katastrophe
-        lächerlich affig protzig altmodisch veraltet trostlos fürn verhasst desinteresse abschaffen meidi ablehnen
-        lehne bad wrong overhyped detested ridiculous cringey tedious unappealing hass hasse hassen hasst hassi
-        gehasst verabscheue verabscheuen verachte meide meiden vermeide vermeiden verzichte verzichten verzicht
-        vergiss vergesst nervt nerven nerved nervet nervts langweilt langweilen langwiilt öde öd ödet öden fad fade
-        lahm doof blöd blöde dumm dämlich ätzend schrecklich furchtbar fürchterlich grässlich grauenhaft grauenvoll
-        grausam schlimm schlimmste schlimmsten schlimmscht schlimmschte schlecht schlächt übel mies scheisse scheiss
-        schiss schiisst schisst schiist schissed schiissed aschiss kacke kack mist seich müll quatsch blödsinn
-        schwachsinn unsinn ekelhaft eklig ekelt widerlich widert widern gruusig grusig gruuset gruset graut uncool
-        unnötig sinnlos nutzlos unwichtig unsympathisch unerträglich unattraktiv überflüssig überbewertet
-        überschätzt peinlich cringe lame wack whack horror albtraum alptraum graus gräuel greuel qual folter hölle
-        strafe wurscht schnuppe schnurz kotzt kotzen chotze chotzt ankotzen stinkt zuwider satt abgeneigt allergisch
-        verschont verschone verschon pfeife pfeif pfiff ungern ungärn ungerne mühsam anstrengend stresst spiessig
-        bünzlig würg igitt bäh wäh pfui gähn nein nei nee nö nope nah abgewöhnt hate hates hated dislike despise
-        detest loathe avoid sucks suck bore bores bored annoying annoys awful terrible horrible overrated worst
-        pointless useless stupid dumb dull gross trash sick yuck ew eww ugh pass screw mind nightmare waste 👎 🚫 ❌ 🤮
-        🤢 🥱 😴 🙄""",
+    "D": """flop verleidet verleidt verkehrt schade abneigung abturn abtörner lächerlich affig protzig veraltet
+        trostlos verhasst desinteresse abschaffen meidi ablehnen overhyped detested ridiculous cringey tedious
+        unappealing hass hasse hassen hasst hassi gehasst verabscheue verabscheuen verachte meide meiden vermeide
+        vermeiden verzichte verzichten verzicht vergiss vergesst nervt nerved nervet nervts langweilt langweilen
+        langwiilt öde öd ödet öden fad lahm doof blöd blöde dumm dämlich ätzend schrecklich furchtbar fürchterlich
+        grässlich grauenhaft grauenvoll grausam schlimm schlimmste schlimmsten schlimmscht schlimmschte schlecht
+        schlächt mies scheisse scheiss schiisst schisst schiist schissed schiissed aschiss kacke kack mist seich
+        quatsch blödsinn schwachsinn unsinn ekelhaft eklig ekelt widerlich widert widern gruusig grusig gruuset
+        gruset graut uncool unnötig sinnlos nutzlos unwichtig unsympathisch unerträglich unattraktiv überflüssig
+        überbewertet überschätzt peinlich cringe lame wack whack albtraum alptraum graus gräuel greuel folter
+        wurscht schnuppe schnurz kotzt kotzen chotze chotzt ankotzen stinkt zuwider abgeneigt allergisch verschont
+        verschone verschon pfeif ungern ungärn ungerne mühsam stresst spiessig bünzlig würg igitt bäh wäh pfui gähn
+        nein nei nee nö nope abgewöhnt hate hates hated dislike despise detest loathe avoid sucks suck bore bores
+        bored annoying annoys awful terrible horrible overrated worst pointless useless stupid dumb dull sick yuck
+        ew eww ugh nightmare waste 👎 🚫 ❌ 🤮 🤢 🥱 😴 🙄""",
     # With a negation, these make it praise: `nicht genug`, `nichts Schöneres`, `nicht verpassen`, `wer mag nicht`.
     "I": """verpasst verpassi versäumt ausgelassen bereut ausschlagen absagen ablegen aufhöre loslassen ändern
         hergäh aufgebe missi vermissen entbehren trennen abbringen zweimal such regret refuse trading quit fehlen
@@ -61,7 +59,8 @@ _WORDS = {
         sust suscht anderes anders anderem toppt toppen schlägt übertrifft ersetzt ersetzen tauschen eintauschen
         tusche warum wieso wer verlassen verlasse verlah auslassen auslasse weglassen hergeben her entgehen abhalten
         aufhalten hält hindert stoppen stoppt bremsen bremst wegzudenken wegdenken schaden schadet bereuen bereue
-        früh alt miss stop stops wait resist forget beats beat else why who tired leave trade compares wrong""",
+        früh alt miss stop stops wait resist forget beats beat else why who tired leave trade compares wrong mind
+        bad falsch satt""",
     # Comparatives, which also turn a negation into praise.
     "C": """schönere bessere geilere grössere besseres bessers schöneres schöners geileres geilers grösseres
         grössers cooleres coolers tolleres wichtigeres wichtiger schöner geiler cooler glücklicher greater nicer
@@ -89,19 +88,21 @@ _WORDS = {
     "B": "aber sondern dafür defür weil wil obwohl damit bis hauptsache hauptsach deshalb darum drum because cause",
     "x": "but",
     "d": "dass wenn wänn when if",
-    # Parts of idioms of dislike: `kann mir gestohlen bleiben`, `chasch vergässe`, `die Nase voll`, `genug von`.
-    "a": """bogen boge nerve geist keks sack senkel wecker letzte letschte letscht ruhe rueh jagen hals davonlaufen
-        ersparen last nerves gestohlen gstole gstohle behalten bhalte vergässe schenken knicken egal kalt chalt nase
-        schnauze""",
+    # Parts of idioms of dislike: `kann mir gestohlen bleiben`, `geht mir auf den Keks`, `ist mir egal`, `genug von`.
+    "k": "kann kannst könnt können cha chan chasch chönd can",
+    "a": "gestohlen gstole gstohle behalten bhalte vergässe knicken ersparen jagen",
+    "g": "nerve nerven geist keks sack senkel nerves",
+    "h": "egal",
+    "n": "nase schnauze",
+    "f": "voll",
     "b": "genug gnueg enough",
     "e": "alles anything everything",
     "P": """an am auf uf im in ins mit für fürs bei beim bi bim nach vor von vom vo zum zur aus us um at for from
         into on with of""",
     "s": "ich i mir mich mi mer wir we me ihr du",
     "v": """ist sind isch bin war wäre wär sein habe hab han ha hat het hätte will wett wott möchte möcht würde würd
-        kann kannst könnt können cha chan chasch chönd muss mues soll darf gehe geh geht gah ga gaht goht gang gibt
-        git finde find bleibe bleib bleiben blibe fahre mache macht nehme lässt lasse is are was have has want wanna
-        would can go goes give stay""",
+        muss mues soll darf gehe geh geht gah ga gaht goht gang gibt git finde find bleibe bleib bleiben blibe fahre
+        mache macht nehme lässt lasse is are was have has want wanna would go goes give stay""",
 }
 _ROLES = {folded(word): role for role, words in reversed(_WORDS.items()) for word in words.split()}
 # Before a noun, a word of dislike rejects that noun alone: `das öde Dorf`.
@@ -111,8 +112,8 @@ _ROLES |= {folded(word + "e"): "W" for word in _ADJECTIVES.split() if word != "�
 # Compounds that end in these say the same: `todlangweilig`, `Geldverschwendung`.
 _DISLIKE_ENDINGS = ("langweilig", "langwilig", "langwiilig", "uninteressant", "nervig", "verschwendung", "boring")
 
-# Idioms of dislike. What is matched becomes a `D`.
-_DISLIKES = re.compile(r"(?:(?<=[sv])|(?<=[sv].)|(?<=[sv]..)|(?<=[sv]...))a|b(?=P)")
+# Idioms of dislike. The last word of each becomes a `D`.
+_DISLIKES = re.compile(r"(?:k[s.]{0,3}a|[sv]P[.P]?g|[sv][.f]?h(?!.*c)|nf|[sv]\.?b(?=P))")
 _ANYTHING_BUT = re.compile(r"(?<=e)x|(?<=e[I.])A")  # What is matched becomes an `N`.
 # Negations that reject nothing. What is matched loses its role.
 _IDIOMS = re.compile(
@@ -120,15 +121,16 @@ _IDIOMS = re.compile(
     | (?<=[yo])N(?!.*[LI])                    # noch nie, which is a wish
     | (?<=q)N | (?<=qs)N | [NKo](?=q)         # weiss nicht, keine Ahnung
     | Z(?=[^c]*U) | (?<=Uc[v.])Z | Z(?=Lc)    # nichts geht über, nothing like
+    | D(?=L(?!c))                             # schrecklich gern
     | (?<=mLs)N                               # mehr brauche ich nicht
     | o(?![cL]|$) | (?<=[.cP])o(?=.)          # the Swiss `no`
     """,
     re.VERBOSE,
 )
-_HAS_VERB = re.compile(f"[vL{NEGATORS}]")
+_HAS_VERB = re.compile(f"[vkL{NEGATORS}]")
 # A clause ends without a comma where one of these does.
 _CLAUSE_ENDS = re.compile(
-    r""".(?=[Bdx]|&[NZ])                       # before a conjunction, or `und nicht`
+    r""".(?=[Bdx]|&\.?[NZ])                    # before a conjunction, or `und nicht`
     | c(?=[uR][^c]*[^NZ]$|[uR][^cNZ]*c)        # before `nur` or `lieber` after a noun
     | [cNZD](?=s[vLD].) | [^c](?=&[KW])        # before `ich` and a verb, or `und keine`
     | [KWD][^cBdx&s]*c+(?=sc) | Kc+(?=s[^NZ]*c) | Wc+(?=&v)   # after a negation with its noun
@@ -136,7 +138,8 @@ _CLAUSE_ENDS = re.compile(
     """,
     re.VERBOSE,
 )
-_MAY_DISLIKE = re.compile("[abe]")
+_OUTSIDE_IDIOMS = str.maketrans("kagnhf", "vccc..")
+_MAY_DISLIKE = re.compile("[aghnbe]")
 _DEPENDS = re.compile("^d|z")  # On the clause before: Ich hasse es, zu feiern.
 _JUST_NO = re.compile("[^c]*[NDK][^c]*")
 _IS_SENTENCE = re.compile("[vLD]")
@@ -226,7 +229,8 @@ class _Stretches:
 def _scopes_in(stretch: str) -> tuple[tuple[int, int, str], ...]:
     """The ranges that a stretch rejects of its own words, each with its roles if it is a whole clause."""
     if _MAY_DISLIKE.search(stretch):
-        stretch = _ANYTHING_BUT.sub("N", _DISLIKES.sub("D", stretch))
+        stretch = _ANYTHING_BUT.sub("N", _DISLIKES.sub(lambda found: found[0][:-1] + "D", stretch))
+    stretch = stretch.translate(_OUTSIDE_IDIOMS)
     bounds = _clause_bounds(stretch)
     found: list[tuple[int, int, str]] = []
     for number, (first, end) in enumerate(pairwise(bounds)):

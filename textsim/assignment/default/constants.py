@@ -33,5 +33,5 @@ class Constants:
     half_belief: float = 200  # With this many answers, half of the milieus' uneven shares is learnt.
 
     # The weights of `confidence.features`, without and with self-training.
-    unfitted_odds: tuple[float, ...] = (-1.74, 0, 7.82, 0)
-    fitted_odds: tuple[float, ...] = (-2.43, 1.75, 1.02, 13.15)
+    unfitted_odds: tuple[float, ...] = (-1.72, 0, 8.1, 0)
+    fitted_odds: tuple[float, ...] = (-2.37, 1.86, 0.85, 13.1)
