@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, exists, func, select, text, update
 from db import members, triggers
 from db.campaigns import StoredCampaign
 from db.models import Campaign, Delivery, Trigger, Turn
+from db.scorings import awaits_fit, require_active
 from db.turns import end_turn
 
 CHORE_PREFIX = "webhook:"
@@ -34,6 +35,8 @@ def begin_calls(connection: Connection, campaign: StoredCampaign, limit: int) ->
 
     They count as sent from now on, in case the process dies before it records the outcome.
     """
+    if awaits_fit(connection, require_active(connection, campaign.segmentation)):
+        return None  # The new scoring may cancel them, such as when it holds an answer.
     due = select(Trigger.id).join(Campaign).where(Trigger.campaign == campaign.name, _SENDING, _DUE, _NOT_STALE)
     locked = due.order_by(Trigger.next_attempt_at).limit(limit).with_for_update(of=Trigger, skip_locked=True)
     if not (ids := list(connection.scalars(locked))):
