@@ -63,9 +63,9 @@ def align_unordered(bitext: Bitext, first_guess: FirstGuess | None = None) -> li
             break
         waiting = _unfinished(waiting[0]), _unfinished(waiting[1])
 
-    alone = sorted(set(range(bitext.targets)) - {target for target, _ in matches.values()})
+    spare = sorted(set(range(bitext.targets)) - {target for target, _ in matches.values()})
     links: list[Match] = [((i,), matches[i][:1], matches[i][1]) if i in matches else ((i,), (), None) for i in range(n)]
-    return links + [((), (j,), None) for j in alone]
+    return links + [((), (j,), None) for j in spare]
 
 
 class PairFeatures:
