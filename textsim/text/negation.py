@@ -19,7 +19,9 @@ from textsim.text.words import Pause, folded
 
 CONTENT, FUNCTION_WORD = "c", "."
 NEGATORS = "NZKWDo"
-_IS_TRIGGER = np.isin(np.arange(128), list(f"{NEGATORS}Raghnbe".encode()))  # Without one of these, nothing is rejected.
+_IS_TRIGGER = np.isin(
+    np.arange(128), list(f"{NEGATORS}Raghnpbe".encode())
+)  # Without one of these, nothing is rejected.
 _SAYS_NOTHING = np.isin(np.arange(128), list(f"{NEGATORS}RICb".encode()))  # In a negation, these name no milieu.
 _NEW_TEXT = max(Pause) + 1
 
@@ -52,7 +54,7 @@ _WORDS = {
         bored annoying annoys awful terrible horrible overrated worst pointless useless stupid dumb dull sick yuck
         ew eww ugh nightmare waste 👎 🚫 ❌ 🤮 🤢 🥱 😴 🙄""",
     # With a negation, these make it praise: `nicht genug`, `nichts Schöneres`, `nicht verpassen`, `wer mag nicht`.
-    "I": """verpasst verpassi versäumt ausgelassen bereut ausschlagen absagen ablegen aufhöre loslassen ändern
+    "I": """übel verpasst verpassi versäumt ausgelassen bereut ausschlagen absagen ablegen aufhöre loslassen ändern
         hergäh aufgebe missi vermissen entbehren trennen abbringen zweimal such regret refuse trading quit fehlen
         fehle fähle fehlt verpassen verpasse verpass versäumen versäume aufhören ufhöre aufgeben ufgäh erwarten
         erwarte abwarten missen misse vergessen vergesse widerstehen widerstah müde gegen gäge dagegen sonst susch
@@ -93,6 +95,7 @@ _WORDS = {
     "a": "gestohlen gstole gstohle behalten bhalte vergässe knicken ersparen jagen",
     "g": "nerve nerven geist keks sack senkel nerves",
     "h": "egal",
+    "p": "horror hölle qual strafe katastrophe müll letzte letschte letscht trash anstrengend",  # After `ist`.
     "n": "nase schnauze",
     "f": "voll",
     "b": "genug gnueg enough",
@@ -113,7 +116,7 @@ _ROLES |= {folded(word + "e"): "W" for word in _ADJECTIVES.split() if word != "�
 _DISLIKE_ENDINGS = ("langweilig", "langwilig", "langwiilig", "uninteressant", "nervig", "verschwendung", "boring")
 
 # Idioms of dislike. The last word of each becomes a `D`.
-_DISLIKES = re.compile(r"(?:k[s.]{0,3}a|[sv]P[.P]?g|[sv][.f]?h(?!.*c)|nf|[sv]\.?b(?=P))")
+_DISLIKES = re.compile(r"(?:k[s.]{0,3}a|[sv]P[.P]?g|[sv].{0,3}h(?!.*c)|cv[.sfmz]{0,3}p(?=$|Ps)|nf|[sv]\.?b(?=P))")
 _ANYTHING_BUT = re.compile(r"(?<=e)x|(?<=e[I.])A")  # What is matched becomes an `N`.
 # Negations that reject nothing. What is matched loses its role.
 _IDIOMS = re.compile(
@@ -138,8 +141,8 @@ _CLAUSE_ENDS = re.compile(
     """,
     re.VERBOSE,
 )
-_OUTSIDE_IDIOMS = str.maketrans("kagnhf", "vccc..")
-_MAY_DISLIKE = re.compile("[aghnbe]")
+_OUTSIDE_IDIOMS = str.maketrans("kagnphf", "vcccc..")
+_MAY_DISLIKE = re.compile("[aghnpbe]")
 _DEPENDS = re.compile("^d|z")  # On the clause before: Ich hasse es, zu feiern.
 _JUST_NO = re.compile("[^c]*[NDK][^c]*")
 _IS_SENTENCE = re.compile("[vLD]")

@@ -12,7 +12,7 @@ def kept(text):
     keys = list(map(folded, split.words(0)))
     roles = [FUNCTION_WORD if r == CONTENT and key in empty else r for r, key in zip(roles_of(keys), keys, strict=True)]
     gone = rejected(np.array(list(map(ord, roles)), np.uint8), split.pauses, split.word_offsets)
-    return " ".join(word for place, word in enumerate(split.words(0)) if roles[place] == CONTENT and not gone[place])
+    return " ".join(word for place, word in enumerate(split.words(0)) if roles[place] in "cagp" and not gone[place])
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,8 @@ def kept(text):
         ("Pool, Drinks und einfach nichts tun", "Pool Drinks"),
         ("Ich würde Mama Blumen schenken", "Mama Blumen schenken"),
         ("Ich tanze schrecklich gern", "tanze"),
+        ("Discos sind die Hölle für mich", ""),
+        ("Ich liebe Horror", "Horror"),
         ("no es Bier", "Bier"),
     ],
 )
