@@ -24,7 +24,8 @@ _BYTES_A_LOOK_UP = 5000  # Looking one member up takes about as long as scanning
 _FEW = 5000
 
 # An answer that fits says that its best milieu is right with the chance c, and each other one with (1 - c) / (k - 1).
-# Taken as independent, these log-odds add up. A member's confidence is their softmax.
+# A member's confidence is the softmax of these log-odds, added up. One member's answers are neither independent nor
+# all of one milieu, so the sum is divided by the fourth root of their number.
 _LOG_ODDS = "ln(least(greatest(confidence, 0.001), 0.999) * {others} / (1 - least(confidence, 0.999)))"
 
 _POOLED = """
@@ -142,7 +143,9 @@ def pooled(scoring: StoredScoring, condition: str = "true") -> tuple[str, dict[s
     numbers = range(len(version.milieus))
     query = _POOLED.format(
         sums=", ".join(f"sum(scores[{number + 1}]::float8)" for number in numbers),
-        log_odds=", ".join(f"sum(log_odds * (best = {number})::int)" for number in numbers),
+        log_odds=", ".join(
+            f"sum(log_odds * (best = {number})::int) / count(log_odds) ^ 0.25::float8" for number in numbers
+        ),
         answer_log_odds=_LOG_ODDS.format(others=max(1, len(numbers) - 1)),
         only=condition,
     )

@@ -28,8 +28,8 @@ class CampaignFile(BaseModel):
     milieus: list[Name] = Field(min_length=1)
     contests: list[Name] = Field(default=["*"], min_length=1)
     min_margin: float | None = Field(default=None, ge=0)
-    min_confidence: float = Field(default=0.5, ge=0, le=1, strict=True)
-    holdout: float = Field(default=0, ge=0, lt=1, strict=True)
+    min_confidence: float = Field(default=0.5, ge=0, le=1)
+    holdout: float = Field(default=0, ge=0, lt=1)
     start: datetime | date | None = None
     end: datetime | date | None = None
     by: Literal["member", "answer"] = "member"
