@@ -14,9 +14,9 @@ from textsim.assignment.default.learnt import Learnt
 from textsim.assignment.default.scorer import DefaultScorer
 from textsim.assignment.evidence import spectral_shares, strongest_words
 from textsim.assignment.holding import HoldList
-from textsim.assignment.sampling import MIN_MEMBERS, Answer, Example, hashed, member_of
+from textsim.assignment.sampling import MIN_MEMBERS, Answer, Example
 from textsim.assignment.scores import Scores, batches_with_contests, best_milieus
-from textsim.kernels.arrays import State, indices
+from textsim.kernels.arrays import State
 from textsim.lexicons.exact import Lexicon
 from textsim.measures.base import Measure
 from textsim.measures.spectral import SpectralNorm
@@ -110,12 +110,13 @@ class MeasureScorer:
         common = CommonWords(MIN_MEMBERS)
 
         def not_held() -> Iterator[Texts]:
-            for part in chunked(answers, 1_000):
-                members = list(map(member_of, part))
-                for strings, own in batches_with_contests([answer[1] for answer in part], members):
+            for part in chunked(enumerate(answers), 1_000):
+                # An anonymous answer counts as a member of its own. No member's id has a NUL.
+                members = [(answer[2] if len(answer) > 2 else None) or f"\0{number}" for number, answer in part]
+                for strings, own in batches_with_contests([answer[1] for _, answer in part], members):
                     texts = self._lexicon.read(strings)
                     kept = np.flatnonzero(~self._hold_list.matches(strings, texts))
-                    common.add(texts := texts.select(kept), indices(list(map(hashed, own)))[kept])
+                    common.add(texts := texts.select(kept), [own[place] for place in kept.tolist()])
                     yield texts
 
         return self._unfitted.only(self._unfitted.count(not_held()), common.keys())

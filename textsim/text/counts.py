@@ -1,12 +1,13 @@
 """Word counts and inverse document frequencies. A word is known by a 64-bit key, whatever its case and umlauts."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
 
-from textsim.kernels.arrays import Doubles, Indices, offsets_of
+from textsim.kernels.arrays import Doubles, Indices, flags, offsets_of
 from textsim.kernels.rowcache import RowCache
 from textsim.text.words import SplitTexts, folded
 
@@ -83,22 +84,22 @@ def inverse_frequency(documents: int, frequencies: Indices) -> Doubles:
 
 
 class CommonWords:
-    """Finds the words that at least `minimum` writers used, in one pass and without keeping who wrote what.
-
-    Each writer sets one of 64 bits of a word. Two writers may set the same, so the count errs on the low side.
-    """
+    """Finds the words that at least `minimum` writers used, in one pass."""
 
     def __init__(self, minimum: int) -> None:
         self._minimum = minimum
-        self._writers: dict[int, int] = {}
+        self._common: set[int] = set()
+        self._writers: defaultdict[int, set[Hashable]] = defaultdict(set)  # Of the words that are not common yet.
 
-    def add(self, texts: SplitTexts, writers: Indices) -> None:
-        """`writers` has a hash of each text's writer."""
-        keys, places = word_keys(texts)
-        bits = np.zeros(len(keys), np.uint64)
-        np.bitwise_or.at(bits, places, np.uint64(1) << (writers % 64).astype(np.uint64)[texts.word_owners()])
-        for key, own in zip(keys.tolist(), bits.tolist(), strict=True):
-            self._writers[key] = self._writers.get(key, 0) | own
+    def add(self, texts: SplitTexts, writers: Sequence[Hashable]) -> None:
+        bags = count_words(texts)
+        rare = np.flatnonzero(~flags(map(self._common.__contains__, bags.keys.tolist()))[bags.columns])
+        for key, text in zip(bags.keys[bags.columns[rare]].tolist(), bags.owners()[rare].tolist(), strict=True):
+            if key not in self._common:
+                self._writers[key].add(writers[text])
+                if len(self._writers[key]) == self._minimum:
+                    self._common.add(key)
+                    del self._writers[key]
 
     def keys(self) -> Indices:
-        return np.array([key for key, bits in self._writers.items() if bits.bit_count() >= self._minimum], np.int64)
+        return np.array(sorted(self._common), np.int64)

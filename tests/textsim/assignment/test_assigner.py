@@ -1,3 +1,4 @@
+import io
 import pickle
 import random
 
@@ -124,3 +125,9 @@ def test_the_word_caches_stay_bounded_under_junk(assigner, monkeypatch):
         assigner.score(["".join(letters.choices("qxzjvkwy", k=9)) for _ in range(1_000)])
     assert len(assigner.lexicon.read([""]).vocabulary) < 2_000
     assert assigner.score(["Party"]).best.tolist() == [0]
+
+
+def test_an_idf_is_kept_only_for_words_that_five_members_wrote(tiny_segmentation):
+    answers = [("", "Party " + "Bier" * (n < 4) + " Ski" * (n == 0), f"m{n}") for n in range(5)] * 3
+    fitted = Assigner(tiny_segmentation.overridden(measure="tfidf")).fit(answers).fitted
+    assert np.load(io.BytesIO(fitted))["idf_frequencies"].tolist() == [15]

@@ -11,7 +11,7 @@ from textsim.kernels.products import dot_products
 from textsim.text.texts import Texts
 from textsim.vectors.encoder import SentenceEncoder
 
-_WEIGHT, _WEIGHT_ALONE = 0.6, 2.0  # Beside German words, and where those say little.
+_WEIGHT, _WEIGHT_ALONE = 0.35, 2.0  # Beside German words, and where those say little.
 _CLEAR_LEAD = 0.1  # With this lead from the words alone, the encoder would hardly ever change the milieu.
 _CHANCE_COSINE = 0.1  # Taken off a cosine to put it on the scale of the words' closeness.
 _DISCOUNTED = 0.25  # A word whose weight has a smaller factor is taken out of the text.

@@ -37,7 +37,7 @@ CHARACTERS_SCORED = 4_000  # Of an answer. This bounds what junk can cost.
 _USABLE_LIKENESS, _USABLE_LEARNT = 0.25, 0.12
 _TELLING = 0.55  # In a French or Italian answer, only a word with this nearness or likeness counts.
 _MIXED = 0.05  # From this share of French and Italian answers on, a contest is mixed.
-_UNSEEN_CONTEST = 0.5  # The factor on learnt preferences in a contest that the fit has not seen.
+_UNSEEN_CONTEST = 0.3  # The factor on learnt preferences in a contest that the fit has not seen.
 _LONG_POWER, _VAGUE_POWER = -0.2, 0.25
 _DIMENSIONS = 300  # The constants are for vectors of this length. In fewer dimensions, chance gives larger cosines.
 
@@ -143,11 +143,12 @@ class DefaultScorer:
 
         if self.neural:
             meaningful = np.bincount(owners, facts[:, _WEIGHT] * factors, len(texts)).astype(np.float32)
-            # A text with a word of another language is read by the encoder, also if German words outvote that.
+            balance = np.maximum(*votes)
+            not_german = (balance > 0) | ~usable
             has_foreign_word = np.bincount(owners, facts[:, [_ROMANCE, _ENGLISH]].max(axis=1) >= 1, len(texts)) > 0
-            not_german = has_foreign_word | ((np.maximum(*votes) >= 0) & (self.lexicon.language == "de")) | ~usable
+            may_be_foreign = has_foreign_word | ((balance == 0) & (self.lexicon.language == "de"))
             # In a mixed contest, the clear German answers teach what the others mean, so fitting encodes them too.
-            wanted = not_german | in_doubt(preferences) | (to_fit and foreign.mean() > _MIXED)
+            wanted = not_german | may_be_foreign | in_doubt(preferences) | (to_fit and foreign.mean() > _MIXED)
             encoded = self.neural.read(texts, factors, wanted & (meaningful > 0), not_german)
             embeddings, usable = encoded.embeddings, usable | encoded.understood
             preferences, closeness = preferences + encoded.preferences, np.maximum(closeness, encoded.closeness)
