@@ -64,6 +64,7 @@ def test_status_says_when_the_first_fit_is_due_and_when_it_fails(unfitted):
     assert first_fit()["state"] == "unhealthy"
     assert not refit(unfitted)
     unfitted.sql("DROP TRIGGER refuse ON store.scorings")
+    fill(unfitted, ENOUGH)  # Some of the first ones are repeats or filler.
     an_hour_passes(unfitted)
     assert refit(unfitted)
     assert first_fit() is None

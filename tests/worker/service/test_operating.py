@@ -116,7 +116,9 @@ def test_a_wrong_setting_gets_one_line_without_the_password(idle, monkeypatch, v
         closed.bind(("127.0.0.1", 0))
         for name, value in variables.items():
             monkeypatch.setenv(name, value.format(port=closed.getsockname()[1]))
-        result = start("scheduler", timeout=60)
+        result = start(
+            "worker" if variables.get("MILIEU_REDIS_URL") else "scheduler", timeout=60
+        )  # Only it uses Redis.
     (line,) = result.stderr.splitlines()
     assert result.returncode == 2
     assert cause in line
