@@ -13,6 +13,7 @@ from sqlalchemy import text
 
 from benchmarks.rig import Rig, rig, wait_until
 from benchmarks.timing import print_table, read_rows
+from benchmarks.verdict import calibration_error
 from db.members import pooled
 from db.scorings import require_active
 
@@ -33,12 +34,6 @@ def draw_members(labels: list[str], stray: float, generator: np.random.Generator
     strays = generator.random(members.shape) < stray
     members[strays] = generator.permutation(members[strays])
     return members, classes
-
-
-def calibration_error(confidences: np.ndarray, is_right: np.ndarray) -> float:
-    """The mean gap between confidence and accuracy, over ten bins of equal width."""
-    bins = np.minimum(confidences * 10, 9).astype(int)
-    return float(np.abs(np.bincount(bins, confidences - is_right)).sum() / len(bins))
 
 
 def measure(service: Rig, name: str, labels: list[str], stray: float) -> Iterator[float]:

@@ -39,14 +39,17 @@ class _Rule:
         # The terms with the longest words are likely to be the rarest. An answer that lacks one is not searched.
         choices.sort(key=lambda words: -min(map(len, words)))
         self.needed = (choices * _TERMS_FILTERED)[:_TERMS_FILTERED]
+        self._whole_words = [words for words in choices if "*" not in "".join(words)]
         self._pattern: re.Pattern[str] | None = None
 
-    def is_in(self, words: str) -> bool:
-        """`words` are folded, each with a space before and after it."""
+    def is_in(self, line: str, words: set[str]) -> bool:
+        """`line` has the folded `words` in their order, each with a space before and after it."""
+        if any(map(words.isdisjoint, self._whole_words)):
+            return False
         if self._pattern is None:  # Compiling all rules would take longer than a small command does.
             parts = ("(?:\\w+ ){0,4}" if term == _GAP else f"(?:{term}) " for term in self._terms)
             self._pattern = re.compile(" " + "".join(parts).replace("*", "\\w*"))
-        return self._pattern.search(words) is not None
+        return self._pattern.search(line) is not None
 
 
 class HoldList:
@@ -82,10 +85,11 @@ class HoldList:
         possible = _complete_rules(table, rows, texts.word_offsets)
         possible[flags(map(str.__ne__, strings, texts.strings))] = 2**64 - 1
         for number in np.flatnonzero(possible).tolist():
-            words, bits = f" {' '.join(_WORD.findall(_plain(strings[number])))} ", int(possible[number])
+            words, bits = _WORD.findall(_plain(strings[number])), int(possible[number])
+            text = f" {' '.join(words)} ", set(words)
             while bits and not held[number]:
                 bit = bits.bit_length() - 1
-                held[number], bits = any(rule.is_in(words) for rule in self._rules[bit::64]), bits ^ 1 << bit
+                held[number], bits = any(rule.is_in(*text) for rule in self._rules[bit::64]), bits ^ 1 << bit
         if "://" in (batch := "\n".join(strings)) or _LINK.search(batch):
             held |= flags("://" in string or _LINK.search(string) for string in strings)
         if self._literals:
