@@ -42,7 +42,7 @@ def sample_of(answers: Iterable[Answer], limit: int = MAX_SAMPLE) -> Sample:
     cap = min(MAX_A_CONTEST, limit)
     for answer in answers:
         contest, text = answer[0], answer[1][:CHARACTERS_FITTED]
-        member = _member_of(answer)
+        member = member_of(answer) or text  # An anonymous text counts as a member of its own.
         if (contest, text) in members:
             members[contest, text] = min(member, members[contest, text])
             continue
@@ -63,9 +63,8 @@ def sample_of(answers: Iterable[Answer], limit: int = MAX_SAMPLE) -> Sample:
     return Sample([row[0] for row in rows], [row[1] for row in rows], indices([hashed(members[row]) for row in rows]))
 
 
-def _member_of(answer: Answer) -> str:
-    """An anonymous text counts as a member of its own."""
-    return answer[2] if len(answer) > 2 and answer[2] else answer[1][:CHARACTERS_FITTED]
+def member_of(answer: Answer) -> str | None:
+    return answer[2] if len(answer) > 2 else None
 
 
 def hashed(text: str) -> int:

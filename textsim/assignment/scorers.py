@@ -14,7 +14,7 @@ from textsim.assignment.default.learnt import Learnt
 from textsim.assignment.default.scorer import DefaultScorer
 from textsim.assignment.evidence import spectral_shares, strongest_words
 from textsim.assignment.holding import HoldList
-from textsim.assignment.sampling import MIN_MEMBERS, Answer, Example
+from textsim.assignment.sampling import MIN_MEMBERS, Answer, Example, member_of
 from textsim.assignment.scores import Scores, batches_with_contests, best_milieus
 from textsim.kernels.arrays import State
 from textsim.lexicons.exact import Lexicon
@@ -112,7 +112,7 @@ class MeasureScorer:
         def not_held() -> Iterator[Texts]:
             for part in chunked(enumerate(answers), 1_000):
                 # An anonymous answer counts as a member of its own. No member's id has a NUL.
-                members = [(answer[2] if len(answer) > 2 else None) or f"\0{number}" for number, answer in part]
+                members = [member_of(answer) or f"\0{number}" for number, answer in part]
                 for strings, own in batches_with_contests([answer[1] for _, answer in part], members):
                     texts = self._lexicon.read(strings)
                     kept = np.flatnonzero(~self._hold_list.matches(strings, texts))

@@ -19,7 +19,7 @@ from textsim.assignment.default.learnt import Learnt, Model
 from textsim.assignment.default.scorer import DefaultScorer
 from textsim.assignment.default.teaching import calibration, softmax, teach
 from textsim.assignment.default.training import MIN_ANSWERS_TO_FIT, Kind, TrainingSet, training_set
-from textsim.assignment.sampling import CHARACTERS_FITTED, MAX_SAMPLE, Answer, Example, Sample, sample_of
+from textsim.assignment.sampling import CHARACTERS_FITTED, MAX_SAMPLE, Answer, Example, Sample, member_of, sample_of
 from textsim.kernels.arrays import Floats, indices
 
 _MAX_NEURAL_SAMPLE = 5_000
@@ -55,8 +55,8 @@ def _samples(answers: Iterable[Answer], labels: Mapping[tuple[str, str], int], l
 
     def noting_members() -> Iterable[Answer]:
         for answer in answers:
-            if (row := (answer[0], answer[1][:CHARACTERS_FITTED])) in labels and len(answer) > 2 and answer[2]:
-                members[row] = min(answer[2], members.get(row, answer[2]))
+            if (row := (answer[0], answer[1][:CHARACTERS_FITTED])) in labels and (member := member_of(answer)):
+                members[row] = min(member, members.get(row, member))
             yield answer
 
     sample = sample_of(noting_members() if labels else answers, limit)
@@ -112,7 +112,7 @@ def _corrected_keywords(data: TrainingSet, weights: Floats, constants: Constants
     The bias is for a list that is near every word. The gain is low for a list whose words turn up alone in answers
     that are otherwise about something else, as `wirklich` does.
     """
-    bags, terms, has_vector = data.design.bags, data.word_terms, data.design.vectors.any(axis=1).reshape(-1)
+    bags, terms, has_vector = data.design.bags, data.word_terms, np.asarray(data.design.vectors.any(axis=1))
     uses = (weights @ bags) * has_vector
     biases = constants.debiasing * (uses @ terms) / max(uses.sum(), 1e-9)
 
