@@ -15,12 +15,13 @@ from textsim import InputError
 from textsim.limits import MAX_ANSWER_CHARACTERS, MAX_ID_CHARACTERS
 from worker.files import layout
 from worker.files.dates import DateOrder, configured_zone, is_placeholder, parse_date, settle_order
-from worker.files.kinds import MISSING_VALUES
+from worker.files.kinds import MISSING_VALUES, is_value
 from worker.files.tables import Batch, InputFormat, Refusal, Table
 from worker.progress import counted, note
 
 _NO_DATE = MISSING_VALUES | {"0000-00-00", "0000-00-00 00:00:00"}
 _FORMULA_ERRORS = frozenset(("#NAME?", "#VALUE!", "#WERT!", "#REF!", "#BEZUG!"))
+_TOTALS = frozenset(("Total", "Summe", "Gesamt", "Ergebnis", "Gesamtergebnis"))
 _DATE_FIX = "write it as 2027-01-31 14:30, or give --date-column ''"
 _rounded_by_spreadsheet = re.compile(r"\d(?:[.,]\d+)?E\+[1-9]\d").fullmatch
 
@@ -102,16 +103,19 @@ class AnswerFile:
             return table.require((), option, given) if given else None
 
         text = chosen("--text-column", text_column or "")
+        contests = (
+            layout.find_identifiers(table, layout.CONTEST)
+            if contest_column is None
+            else chosen("--contest-column", contest_column)
+        )
         found = (
             layout.find_ids(table) if id_column is None else chosen("--id-column", id_column),
             layout.find_identifiers(table, layout.MEMBER)
             if member_column is None
             else chosen("--member-column", member_column),
-            layout.find_identifiers(table, layout.CONTEST)
-            if contest_column is None
-            else chosen("--contest-column", contest_column),
+            contests,
             layout.find_dates(table) if date_column is None else chosen("--date-column", date_column),
-            table.column(*layout.QUESTION),
+            layout.find_questions(table, contests),
         )
         self.text_column = text or self._find_text([*found, *map(table.column, expect)])
         self.id_column, self.member_column, self.contest_column, self.date_column, self.question_column = (
@@ -128,9 +132,7 @@ class AnswerFile:
                 ("answers", self.text_column, text_column),
                 ("dates", self.date_column, date_column),
             )
-            if column
-            and not option
-            and column not in (table.column(*layout.TEXT, *layout.REMARK), table.column(*layout.DATE))
+            if column and not option and not layout.has_usual_name(table, column)
         ]
         self._may_have_missed_members = self.member_column is None and member_column is None
         self._zone = (
@@ -200,6 +202,10 @@ class AnswerFile:
             causes[place] = (
                 f"a spreadsheet took the answer for a formula and left {texts[place]}; use the original export"
             )
+        for labels in map(cells, (self.id_column, self.member_column, self.contest_column, self.date_column)):
+            for place in compress(range(len(texts)), map(_TOTALS.__contains__, labels)):
+                if not texts[place] or is_value(texts[place]):
+                    causes[place] = f"is a row of totals, {labels[place]!r}, and no answer"
         answer_ids = _without_decimals(_checked_ids(cells(self.id_column), "id", causes))
         members = _without_decimals(_checked_ids(cells(self.member_column), "member", causes))
         return AnswerBatch(

@@ -90,7 +90,11 @@ def find_titles(columns: Sequence[str], labels: Mapping[str, Sequence[str]]) -> 
         return first
     parts = {column: column.split(" ", 1) for column in columns if " " in column}
     all_coded = len(parts) == len(columns) > 1 and all(code.endswith(".") for code, _ in parts.values())
-    return {column: rest for column, (code, rest) in parts.items() if all_coded or _is_question_code(code.rstrip(":"))}
+    return {
+        column: rest.lstrip()
+        for column, (code, rest) in parts.items()
+        if all_coded or _is_question_code(code.rstrip(":"))
+    }
 
 
 def usual_width(head: Head) -> int:

@@ -9,7 +9,7 @@ from operator import sub
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from textsim import InputError
-from worker.files.dates import parse_date
+from worker.files.dates import is_placeholder, parse_date
 from worker.files.headers import marks_free_text, name_key
 from worker.files.kinds import Text, filled, is_code, is_value, is_yes_or_no, text_kind
 from worker.files.tables import Table
@@ -27,17 +27,23 @@ MEMBER += ("Teilnehmer-ID", "participant", "participant id")
 CONTEST: Names = ("contest", "contest id", "Wettbewerb", "Wettbewerb-ID", "Gewinnspiel")
 QUESTION: Names = ("question", "Frage", "Wettbewerbsfrage")
 DATE: Names = ("submitted at", "submitted", "date submitted", "eingereicht am", "eingereicht", "timestamp")
-DATE += ("Zeitstempel", "recorded date", "end date", "created at", "Zeitpunkt", "date", "Datum")
-NAMES = (*TEXT, *REMARK, *ID, *MEMBER, *CONTEST, *QUESTION, *DATE)
+DATE += ("Zeitstempel", "recorded date", "end date", "created at")
+ANY_DATE: Names = ("Zeitpunkt", "date", "Datum")  # Unless another column has the date of the submission.
+NAMES = (*TEXT, *REMARK, *ID, *MEMBER, *CONTEST, *QUESTION, *DATE, *ANY_DATE)
 
 _is_personal = re.compile(r"name\b|\bnom\b|mail|adress|address|\b(?:wohn)?ort\b|heisst", re.IGNORECASE).search
 _is_submission = re.compile("submi|abgeschickt|abgesendet|fertig|complet", re.IGNORECASE).search
 _ZONE_NAME = re.compile(r'\bUTC\b(?![+-])|"timeZone":"Z"|[("]([A-Z][a-z]+/[A-Z]\w+)[)"]')
 _DATES_JUDGED = 20
+_WORDS_TO_RULE_OUT_CHOICES = 20  # In fewer cells, a list of choices need not repeat itself.
 
 
 def is_question(title: str) -> bool:
     return "?" in title
+
+
+def has_usual_name(table: Table, column: str) -> bool:
+    return not {name_key(column), name_key(table.title(column))}.isdisjoint(map(name_key, NAMES))
 
 
 def find_text(table: Table, taken: Sequence[str | None]) -> str:
@@ -64,8 +70,18 @@ def find_text(table: Table, taken: Sequence[str | None]) -> str:
 def find_question(table: Table, text_column: str) -> str | None:
     """What the form asked, if the header of the answers says so. A code or a programmer's `body` does not."""
     title = table.title(text_column)
-    is_name = name_key(title) in map(name_key, (*TEXT, *REMARK)) or (title.islower() and " " not in title)
+    is_name = has_usual_name(table, text_column) or (title.islower() and " " not in title)
     return None if is_name or is_code(title) or not table.is_named(text_column) else title
+
+
+def find_questions(table: Table, contest_column: str | None) -> str | None:
+    """The column with each row's question. Microsoft Forms also puts `Frage` above the answers to an untitled one."""
+    column = table.column(*QUESTION)
+    if not column or any(name_key(name) in map(name_key, TEXT) for name in table.columns):
+        return column
+    cells = set(filled(table.sample[column]))
+    contests = len(set(table.sample[contest_column])) if contest_column else 1
+    return column if len(cells) <= contests or sum(map(is_question, cells)) > len(cells) / 2 else None
 
 
 def find_identifiers(table: Table, names: Names) -> str | None:
@@ -91,11 +107,17 @@ def find_ids(table: Table) -> str | None:
 
 def find_dates(table: Table) -> str | None:
     """The column with a usual name. Else one of timestamps: that of the submission, or the latest."""
-    for name in DATE:
-        if (column := table.column(name)) and not is_question(table.title(column)):
-            return column
+
+    def named(names: Names) -> str | None:
+        columns = filter(None, map(table.column, names))
+        return next((column for column in columns if not is_question(table.title(column))), None)
+
+    if column := named(DATE):
+        return column
     found = {column: times for column in table.columns if (times := _timestamps(table, column))}
     submitted = [column for column in found if _is_submission(column)]
+    if not submitted and (column := named(ANY_DATE)):
+        return column
     # Columns that few rows fill, such as "last edited", come last.
     return max(
         submitted or found,
@@ -135,11 +157,13 @@ def _instants(cells: Sequence[str], zone: tzinfo) -> list[datetime | None]:
 
 def _timestamps(table: Table, column: str) -> list[datetime]:
     """The first dates of a column that the survey tool filled. Birthdays have no time of day."""
-    cells = filled(table.sample[column])
-    if is_question(table.title(column)) or not all(":" in cell and is_value(cell) for cell in cells[:_DATES_JUDGED]):
+    cells = filled(table.sample[column])[:_DATES_JUDGED]
+    # The header of the submission vouches for any form of date but whole numbers, which may be its ids.
+    is_submission = _is_submission(column) and not all(map(str.isdecimal, cells))
+    if is_question(table.title(column)) or not all(is_value(cell) and (is_submission or ":" in cell) for cell in cells):
         return []
-    moments = [moment for moment in _instants(cells, UTC) if moment]
-    has_times = _is_submission(column) or any(moment.hour or moment.minute for moment in moments)
+    moments = [moment for moment in _instants(cells, UTC) if moment and not is_placeholder(moment)]
+    has_times = is_submission or any(moment.hour or moment.minute for moment in moments)
     return moments if has_times else []
 
 
@@ -157,6 +181,13 @@ def _free_text_columns(table: Table, columns: list[str]) -> list[str]:
     # Remarks that few members make are not clearly the answers, beside a word that most of them gave.
     most = max((len(filled(sample[column])) for column in prose), default=0)
     rivals = [column for column in words if len(filled(sample[column])) > 2 * most]
+    if not prose and not marked and len(rivals) == 1:
+        # A few single words may be choices or language codes, so they need to answer the form's only question.
+        asked = [
+            column for column in columns if is_question(table.title(column)) and not _is_about_person(table, column)
+        ]
+        if len(filled(sample[rivals[0]])) < _WORDS_TO_RULE_OUT_CHOICES and asked != rivals:
+            return []
     return [column for column in columns if column in prose or column in rivals]
 
 

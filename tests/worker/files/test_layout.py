@@ -281,3 +281,77 @@ def test_zeros_and_ones_are_contests_but_no_members(tmp_path):
 def test_a_question_that_asks_for_the_member_s_number_gives_members(tmp_path):
     path = export(tmp_path, [(["Mitgliedsnummer?"], number(1000)), (["Antwort"], ANSWER)], 2)
     assert fields(AnswerFile(path), "member") == ["1000", "1001"]
+
+
+def day_number(n):
+    return str(46339 + (9 + n) / 24 + 27 / 1440 + 46 / 86400)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [(["Datum Abgeschickt"], day_number), (["Submission number"], number(46000))],
+        [(["Datum"], same("01.08.2027")), (["Datum Abgeschickt"], at(ISO))],
+        [(["Datum"], at(ISO)), (["Datum Abgeschickt"], same("1980-01-01 00:00:00"))],
+        [(["Datum"], at(ISO)), (["Submission number"], number(46000)), (["Zuletzt geändert"], at(ISO, 90))],
+    ],
+    ids=["day numbers", "beside another date", "a placeholder", "no submission"],
+)
+def test_the_date_is_that_of_the_submission(tmp_path, columns):
+    file = AnswerFile(export(tmp_path, [*columns, (["Antwort"], ANSWER)], 3))
+    assert [answer.submitted_at for answer in file] == [START + timedelta(hours=n, minutes=7) for n in range(3)]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [(["Start-Sprache"], ("de", "fr", "it").__getitem__)],
+        [(["Welche Filiale?"], ("Bern", "Thun", "Biel").__getitem__), ([ASKED], EMPTY)],
+    ],
+    ids=["language codes", "choices"],
+)
+def test_a_few_single_words_do_not_stand_in_for_missing_answers(tmp_path, columns, count):
+    with pytest.raises(InputError, match="none that clearly holds free text"):
+        AnswerFile(export(tmp_path, [(["Antwort ID"], number(1)), *columns], count))
+
+
+def test_many_different_words_are_answers(tmp_path):
+    words = sorted({word for text in TEXTS for word in text.split() if word.isalpha() and word.istitle()})[:30]
+    columns = [(["id"], number(1)), (["Magst du uns?"], SCALE), (["Traumziel"], words.__getitem__)]
+    assert fields(AnswerFile(export(tmp_path, columns, 30)), "text") == words
+
+
+def test_an_untitled_question_of_microsoft_forms_holds_answers_and_no_questions(tmp_path):
+    start = TOOLS["Microsoft Forms"][:-1]
+    choices = (["Frage"], one_of("Ski;", "Ski;Kino;", "Kino;"))
+    file = AnswerFile(export(tmp_path, [*start, choices, ([ASKED], ANSWER)], 12))
+    assert (file.question, fields(file, "question")) == (ASKED, [None] * 12)
+    file = AnswerFile(export(tmp_path, [*start, (["Frage"], ANSWER)], 12))
+    assert (file.question, fields(file, "text")) == (None, TEXTS[:12])
+
+
+@pytest.mark.parametrize(
+    ("columns", "questions"),
+    [
+        ([(["Antwort"], ANSWER)], ["Erzähl von Ferien", "Erzähl von Musik"]),
+        ([(["Beitrag"], ANSWER), (["contest"], number(1))], ["Erzähl von Ferien", "Erzähl von Musik"]),
+        ([(["Beitrag"], ANSWER)], ["Wohin?", "Warum?"]),
+    ],
+)
+def test_a_column_of_questions_gives_each_row_its_own(tmp_path, columns, questions):
+    path = export(tmp_path, [*columns, (["Frage"], questions.__getitem__)], 2)
+    assert fields(AnswerFile(path), "question") == questions
+
+
+def test_a_row_of_totals_is_refused_but_never_an_answer(tmp_path):
+    (tmp_path / "a.csv").write_text("Mitglied,Antwort,Punkte\nm1,Total,1\nTotal,Party,2\nm3,,3\nTotal,3,6\nSumme,,6\n")
+    file = AnswerFile(tmp_path / "a.csv")
+    assert fields(file, "text") == ["Total", "Party", ""]
+    assert [(row, "totals" in cause) for row, cause in file.refused] == [(5, True), (6, True)]
+
+
+def test_a_repeated_header_is_no_obstacle_once_the_answers_are_named(tmp_path):
+    columns = [(["Zeitstempel"], at(ISO)), (["Kommentar"], EMPTY), (["Q2.  Wohin?"], ANSWER), (["Kommentar"], EMPTY)]
+    file = AnswerFile(export(tmp_path, columns, 3), "Q2")
+    assert (file.question, fields(file, "text")) == ("Wohin?", TEXTS[:3])
