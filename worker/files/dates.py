@@ -42,6 +42,11 @@ def wall_clock(moment: datetime, zone: tzinfo) -> datetime:
     return datetime.combine(local.date(), local.time())  # Far quicker than `replace`.
 
 
+def day_number(moment: datetime, zone: tzinfo) -> float:
+    """The local time in `zone`, as a spreadsheet counts it."""
+    return (wall_clock(moment, zone) - _SPREADSHEET_EPOCH).total_seconds() / 86400
+
+
 def parse_date(text: str, zone: tzinfo, order: Callable[[], DateOrder]) -> datetime | None:
     """The instant that `text` names, or None. `order` is called only for dates such as 01/02/2027."""
     try:

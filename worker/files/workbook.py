@@ -1,5 +1,6 @@
 """Writing XLSX, row by row."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -8,10 +9,11 @@ from typing import IO, Any
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from textsim import InputError
 from worker.files.cells import as_text
-from worker.files.dates import configured_zone, wall_clock
+from worker.files.dates import configured_zone, day_number
 from worker.files.guards import guard
 
 MAX_ROWS = 1_048_575  # Below the header.
@@ -19,6 +21,15 @@ MAX_CELL_CHARACTERS = 32_767
 _LARGEST_EXACT_NUMBER = 10**15
 _SAMPLE_ROWS = 200
 _WIDEST_COLUMN = 70
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_STYLES = {
+    "header": {"bold": True, "bottom": 1},
+    "text": {"num_format": "@", "valign": "top"},  # The format "@" keeps a cell text when someone edits it.
+    "prose": {"text_wrap": True, "valign": "top"},
+    "whole": {"num_format": "0", "valign": "top"},
+    "fraction": {"num_format": "0.000", "valign": "top"},
+    "time": {"num_format": "yyyy-mm-dd hh:mm:ss", "valign": "top"},
+}
 
 
 def write_workbook(
@@ -48,51 +59,56 @@ def _add_drop_down(book: Any, sheet: Any, column: int, rows: int, values: Sequen
 
 
 def _fill(book: Any, sheet: Any, columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> int:
+    """The rows go straight into XlsxWriter's file of rows, since its call for each cell takes most of the time."""
     zone = configured_zone()
-    # The format "@" keeps a cell text when someone edits it.
-    text_style = book.add_format({"num_format": "@", "valign": "top"})
-    prose_style = book.add_format({"text_wrap": True, "valign": "top"})
-    whole_style = book.add_format({"num_format": "0", "valign": "top"})
-    fraction_style = book.add_format({"num_format": "0.000", "valign": "top"})
-    time_style = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss", "valign": "top"})
-    header_style = book.add_format({"bold": True, "bottom": 1})
+    style = {name: str(book.add_format(properties)._get_xf_index()) for name, properties in _STYLES.items()}
+    letters = list(map(xl_col_to_name, range(len(columns))))
 
-    def write_text(row: int, column: int, text: str, style: Any) -> None:
-        if len(text.encode("utf-16-le", "replace")) > 2 * MAX_CELL_CHARACTERS:
+    def text_cell(place: str, text: str, style: str) -> str:
+        if len(text) > MAX_CELL_CHARACTERS // 2 and len(text.encode("utf-16-le", "replace")) > 2 * MAX_CELL_CHARACTERS:
+            row, column = xl_cell_to_rowcol(place)
             raise InputError(
                 f"row {row + 1}, column {columns[column]}: an XLSX cell holds at most "
                 f"{MAX_CELL_CHARACTERS:,} characters, and an emoji counts as two; write CSV or JSON Lines instead"
             )
-        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take this for its own markup.
-            sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
-        elif text:
-            sheet.write_string(row, column, text.encode(errors="replace").decode(), style)
+        return f'<c r="{place}" s="{style}" t="inlineStr"><is><t xml:space="preserve">{_escaped(text)}</t></is></c>'
+
+    def cell(place: str, value: Any) -> str:
+        if type(value) is float:
+            return f'<c r="{place}" s="{style["fraction"]}"><v>{value}</v></c>'
+        if type(value) is int and abs(value) < _LARGEST_EXACT_NUMBER:
+            return f'<c r="{place}" s="{style["whole"]}"><v>{value}</v></c>'
+        if isinstance(value, datetime):
+            return f'<c r="{place}" s="{style["time"]}"><v>{day_number(value, zone)}</v></c>'
+        text = as_text(value)
+        if text.startswith("'"):  # Our reader removes a leading apostrophe, so it gets a second one.
+            text = guard(text)
+        return text and text_cell(place, text, style["prose" if len(text) > _WIDEST_COLUMN or "\n" in text else "text"])
 
     sample = list(islice(rows, _SAMPLE_ROWS))
     for index, name in enumerate(columns):
         lengths = (6 if isinstance(row[index], float) else len(as_text(row[index])) for row in sample)
         sheet.set_column(index, index, min(max(len(name) + 2, 10, *lengths) + 2, _WIDEST_COLUMN))
-        write_text(0, index, name, header_style)
+    header = (text_cell(f"{letter}1", name, style["header"]) for letter, name in zip(letters, columns, strict=True))
+    sheet.row_data_fh.write(f'<row r="1">{"".join(header)}</row>')
 
-    number = 0
-    for number, row in enumerate(chain(sample, rows), start=1):
-        if number > MAX_ROWS:
+    count = 0
+    for count, row in enumerate(chain(sample, rows), start=1):
+        if count > MAX_ROWS:
             raise InputError(f"XLSX holds at most {MAX_ROWS:,} rows: write CSV or JSON Lines instead")
-        for index, value in enumerate(row):
-            if type(value) is float:
-                sheet.write_number(number, index, value, fraction_style)
-            elif type(value) is int and abs(value) < _LARGEST_EXACT_NUMBER:
-                sheet.write_number(number, index, value, whole_style)
-            elif isinstance(value, datetime):
-                sheet.write_datetime(number, index, wall_clock(value, zone), time_style)
-            else:
-                text = as_text(value)
-                if text.startswith("'"):  # Our reader removes a leading apostrophe, so it gets a second one.
-                    text = guard(text)
-                is_prose = len(text) > _WIDEST_COLUMN or "\n" in text
-                write_text(number, index, text, prose_style if is_prose else text_style)
+        number = str(count + 1)
+        cells = map(cell, [letter + number for letter in letters], row)
+        sheet.row_data_fh.write(f'<row r="{number}">{"".join(cells)}</row>')
 
+    sheet.dim_rowmin, sheet.dim_rowmax, sheet.dim_colmin, sheet.dim_colmax = 0, count, 0, len(columns) - 1
     sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, number, len(columns) - 1)
+    sheet.autofilter(0, 0, count, len(columns) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-    return number
+    return count
+
+
+def _escaped(text: str) -> str:
+    """XLSX writes a character that XML forbids as `_x001B_`, and likewise the `_` of a text that looks like that."""
+    if "_x" in text or not text.isprintable():
+        text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", text.encode(errors="replace").decode())
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

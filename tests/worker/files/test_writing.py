@@ -1,14 +1,18 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
 from datetime import UTC, datetime
 from decimal import Decimal
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 from rich.cells import cell_len
 
@@ -24,6 +28,7 @@ ROWS = [
     ("007", "=1+1", np.float32(0.213), Decimal(3), datetime(2027, 1, 2, 13, 30, tzinfo=UTC), ["Wüste", "Meer"]),
     ("81", "<r>a; b</r>", float("nan"), np.int64(-4), None, []),
 ]
+AWKWARD = [" a ", "&amp;", "]]>", "</t>", "_x0041_", "_x0041", "\0", "\x1b", "\r\n", "\t", "\uffff", "=1+1", "🎉"]
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +83,35 @@ def test_xlsx_holds_text_as_text_and_numbers_as_numbers(tmp_path):
         ["007", "=1+1", 0.213, 3, datetime.fromisoformat("2027-01-02 14:30"), "Wüste, Meer"],
         ["81", "<r>a; b</r>", "", -4, "", ""],
     ]
+
+
+@settings(deadline=None, max_examples=30)
+@given(st.lists(st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), min_size=1).map("".join), min_size=1))
+@example(AWKWARD)
+@example(["_x0041\x1b", "_x0041_x0042_"])
+def test_xlsx_is_well_formed_and_keeps_any_text(tmp_path_factory, texts):
+    path = tmp_path_factory.mktemp("book") / "a.xlsx"
+    texts = [text.replace("'", "’") for text in texts]
+    write_table(["<a & b>"], zip(texts), None, path)
+    with zipfile.ZipFile(path) as book:
+        sheet = ElementTree.fromstring(book.read("xl/worksheets/sheet1.xml"))
+    assert sheet.find("{*}dimension").get("ref") == f"A1:A{len(texts) + 1}"
+    cells = [cell.text for cell in sheet.iterfind(".//{*}t")]
+    unescaped = [re.sub("_x([0-9A-F]{4})_", lambda match: chr(int(match[1], 16)), cell) for cell in cells]
+    assert unescaped == ["<a & b>", *texts]
+
+
+def test_each_kind_of_xlsx_cell_has_its_format(tmp_path):
+    write_table("abcde", [["007", 0.5, 3, ROWS[0][4], "zwei\nZeilen \ud83c"]], None, tmp_path / "a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as book:
+        sheet, styles = (
+            ElementTree.fromstring(book.read(f"xl/{name}.xml")) for name in ("worksheets/sheet1", "styles")
+        )
+    codes = {"0": "General", "1": "0", "49": "@"}  # Built in.
+    codes |= {form.get("numFmtId"): form.get("formatCode") for form in styles.iterfind(".//{*}numFmt")}
+    used = [styles.find("{*}cellXfs")[int(cell.get("s"))] for cell in sheet.find(".//{*}row[@r='2']")]
+    assert [codes[style.get("numFmtId")] for style in used] == ["@", "0.000", "0", "yyyy-mm-dd hh:mm:ss", "General"]
+    assert used[-1].find("{*}alignment").get("wrapText") == "1"
 
 
 def test_a_drop_down_offers_any_names_and_does_not_get_in_the_reader_s_way(tmp_path):
