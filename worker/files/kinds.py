@@ -20,6 +20,7 @@ _YES_OR_NO = re.compile(
 _WORD = re.compile(r"\w+")
 _LOWER_CASE_WORD = re.compile(r"(?:\A|\s)[a-zà-ÿ]{2}")
 _CODE = re.compile(r"\S*[\d_]\S*|.|[A-Z]{2,3}")
+_is_upload = re.compile(r".*\.(?:jpe?g|png|heic|gif|pdf|docx?|mp[34]|mov)", re.IGNORECASE).fullmatch
 
 
 class Text(IntEnum):
@@ -69,6 +70,6 @@ def text_kind(cells: Sequence[str], elsewhere: Counter[str]) -> Text:
 
 def _is_wording(cell: str) -> bool:
     cell = cell[:_CHARACTERS_JUDGED]
-    if is_value(cell) or is_code(cell) or cell[0] in "{[":
+    if is_value(cell) or is_code(cell) or _is_upload(cell) or cell[0] in "{[":
         return False
     return sum(map(str.isdigit, cell)) * 5 <= sum(map(str.isalpha, cell))  # Not a browser's name, for one.

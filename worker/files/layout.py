@@ -33,6 +33,7 @@ NAMES = (*TEXT, *REMARK, *ID, *MEMBER, *CONTEST, *QUESTION, *DATE, *ANY_DATE)
 
 _is_personal = re.compile(r"name\b|\bnom\b|mail|adress|address|\b(?:wohn)?ort\b|heisst", re.IGNORECASE).search
 _is_submission = re.compile("submi|abgeschickt|abgesendet|fertig|complet", re.IGNORECASE).search
+_has_time = re.compile(r":|\A4\d{4}[.,]\d{3}").search  # On a clock, or as the fraction of a spreadsheet's day number.
 _ZONE_NAME = re.compile(r'\bUTC\b(?![+-])|"timeZone":"Z"|[("]([A-Z][a-z]+/[A-Z]\w+)[)"]')
 _DATES_JUDGED = 20
 _WORDS_TO_RULE_OUT_CHOICES = 20  # In fewer cells, a list of choices need not repeat itself.
@@ -160,7 +161,9 @@ def _timestamps(table: Table, column: str) -> list[datetime]:
     cells = filled(table.sample[column])[:_DATES_JUDGED]
     # The header of the submission vouches for any form of date but whole numbers, which may be its ids.
     is_submission = _is_submission(column) and not all(map(str.isdecimal, cells))
-    if is_question(table.title(column)) or not all(is_value(cell) and (is_submission or ":" in cell) for cell in cells):
+    if is_question(table.title(column)) or not all(
+        is_value(cell) and (is_submission or _has_time(cell)) for cell in cells
+    ):
         return []
     moments = [moment for moment in _instants(cells, UTC) if moment and not is_placeholder(moment)]
     has_times = is_submission or any(moment.hour or moment.minute for moment in moments)

@@ -291,11 +291,12 @@ def day_number(n):
     "columns",
     [
         [(["Datum Abgeschickt"], day_number), (["Submission number"], number(46000))],
+        [(["LASTDATA"], day_number), (["Lohn"], same("46000.50"))],
         [(["Datum"], same("01.08.2027")), (["Datum Abgeschickt"], at(ISO))],
         [(["Datum"], at(ISO)), (["Datum Abgeschickt"], same("1980-01-01 00:00:00"))],
         [(["Datum"], at(ISO)), (["Submission number"], number(46000)), (["Zuletzt geändert"], at(ISO, 90))],
     ],
-    ids=["day numbers", "beside another date", "a placeholder", "no submission"],
+    ids=["day numbers", "under any name", "beside another date", "a placeholder", "no submission"],
 )
 def test_the_date_is_that_of_the_submission(tmp_path, columns):
     file = AnswerFile(export(tmp_path, [*columns, (["Antwort"], ANSWER)], 3))
@@ -314,6 +315,12 @@ def test_the_date_is_that_of_the_submission(tmp_path, columns):
 def test_a_few_single_words_do_not_stand_in_for_missing_answers(tmp_path, columns, count):
     with pytest.raises(InputError, match="none that clearly holds free text"):
         AnswerFile(export(tmp_path, [(["Antwort ID"], number(1)), *columns], count))
+
+
+def test_the_names_of_uploaded_files_are_no_free_text(tmp_path):
+    photos = (["Dein Foto", "Open-Ended Response"], lambda n: f"ich in {TEXTS[n].split()[-1]}.JPG")
+    columns = [(["Respondent ID", ""], number(1)), photos, ([ASKED, "Open-Ended Response"], ANSWER)]
+    assert fields(AnswerFile(export(tmp_path, columns, 6)), "text") == TEXTS[:6]
 
 
 def test_many_different_words_are_answers(tmp_path):
