@@ -36,51 +36,37 @@ def padded(count: int) -> int:
 def fill_products(
     a: Floats, a_rows: Indices, b: Floats, b_rows: Indices, out: Floats, stride: int, symmetric: bool
 ) -> None:
-    """out[i * stride + j] = a[a_rows[i]] · b[b_rows[j]], in tiles of 4 × 4 that stay in registers."""
+    """out[i * stride + j] = a[a_rows[i]] · b[b_rows[j]], in tiles of 3 × 2: the most that AVX2's registers hold."""
     size, last_i, last_j = a.shape[1], len(a_rows) - 1, len(b_rows) - 1
-    zero = spread(0.0)
-    for i0 in range(0, last_i + 1, 4):
-        i1, i2, i3 = min(i0 + 1, last_i), min(i0 + 2, last_i), min(i0 + 3, last_i)
-        a0, a1, a2, a3 = a_rows[i0] * size, a_rows[i1] * size, a_rows[i2] * size, a_rows[i3] * size
-        for j0 in range(i0 if symmetric else 0, last_j + 1, 4):
-            j1, j2, j3 = min(j0 + 1, last_j), min(j0 + 2, last_j), min(j0 + 3, last_j)
-            b0, b1, b2, b3 = b_rows[j0] * size, b_rows[j1] * size, b_rows[j2] * size, b_rows[j3] * size
-            s0 = s1 = s2 = s3 = (zero, zero, zero, zero)
-            for k in range(0, size, WIDTH):
-                left = size - k
-                columns = (
-                    load_first(b, b0 + k, left),
-                    load_first(b, b1 + k, left),
-                    load_first(b, b2 + k, left),
-                    load_first(b, b3 + k, left),
-                )
-                s0 = _accumulate(load_first(a, a0 + k, left), columns, s0)
-                s1 = _accumulate(load_first(a, a1 + k, left), columns, s1)
-                s2 = _accumulate(load_first(a, a2 + k, left), columns, s2)
-                s3 = _accumulate(load_first(a, a3 + k, left), columns, s3)
-            for i, sums in ((i0, _totals(s0)), (i1, _totals(s1)), (i2, _totals(s2)), (i3, _totals(s3))):
-                for j, product in ((j0, sums[0]), (j1, sums[1]), (j2, sums[2]), (j3, sums[3])):
+    whole, zero = size // WIDTH * WIDTH, spread(0.0)
+    rest = size - whole
+    for i0 in range(0, last_i + 1, 3):
+        i1, i2 = min(i0 + 1, last_i), min(i0 + 2, last_i)
+        a0, a1, a2 = a_rows[i0] * size, a_rows[i1] * size, a_rows[i2] * size
+        for j0 in range(i0 if symmetric else 0, last_j + 1, 2):
+            j1 = min(j0 + 1, last_j)
+            b0, b1 = b_rows[j0] * size, b_rows[j1] * size
+            s0 = s1 = s2 = (zero, zero)
+            for k in range(0, whole, WIDTH):
+                columns = load(b, b0 + k), load(b, b1 + k)
+                s0 = _accumulate(load(a, a0 + k), columns, s0)
+                s1 = _accumulate(load(a, a1 + k), columns, s1)
+                s2 = _accumulate(load(a, a2 + k), columns, s2)
+            columns = load_first(b, b0 + whole, rest), load_first(b, b1 + whole, rest)
+            for i, start, sums in ((i0, a0, s0), (i1, a1, s1), (i2, a2, s2)):
+                sums = _accumulate(load_first(a, start + whole, rest), columns, sums)
+                for j, product in ((j0, total(sums[0])), (j1, total(sums[1]))):
                     out[np.uint64(i * stride + j)] = product
                     if symmetric:
                         out[np.uint64(j * stride + i)] = product
 
 
-Four = tuple[object, object, object, object]
+Two = tuple[object, object]
 
 
 @kernel
-def _accumulate(row: object, columns: Four, sums: Four) -> Four:
-    return (
-        multiply_add(row, columns[0], sums[0]),
-        multiply_add(row, columns[1], sums[1]),
-        multiply_add(row, columns[2], sums[2]),
-        multiply_add(row, columns[3], sums[3]),
-    )
-
-
-@kernel
-def _totals(sums: Four) -> tuple[float, float, float, float]:
-    return total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3])
+def _accumulate(row: object, columns: Two, sums: Two) -> Two:
+    return multiply_add(row, columns[0], sums[0]), multiply_add(row, columns[1], sums[1])
 
 
 @kernel
