@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any, NamedTuple
@@ -115,7 +116,8 @@ def _wake_for_work(pool: Pool, look: Look, consumer: Any) -> None:
     def hand_over() -> None:
         for task, arguments in wake_ups[:free]:
             tasks.app.send_task(task, arguments, queue=pool.value)
-            consumer.connection.drain_events(timeout=0)
+            with suppress(TimeoutError):  # A pool that is stopping takes no message.
+                consumer.connection.drain_events(timeout=0)
         handed_over.set()
 
     consumer.hub.call_soon(hand_over)  # Only the event loop's thread may touch the pool.
