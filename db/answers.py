@@ -5,10 +5,14 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
+from psycopg2.errorcodes import UNIQUE_VIOLATION
 from sqlalchemy import Connection, Row, func, or_, select, text
 from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.exc import IntegrityError
 
-from db.connection import recordset
+from db.connection import incoming, recordset
+from db.copying import copy_columns
+from db.errors import OvertakenError
 from db.models import Answer, Contest, changes
 from db.ordering import UNKNOWN_TEXT, Entry, accepted, shortened, text_digest
 
@@ -53,16 +57,10 @@ class ChangeRange(NamedTuple):
     size: int
 
 
-_INCOMING = """json_to_recordset(:rows) AS incoming (contest text, answer_id text, member text, text text,
-    submitted_at timestamptz, message_at timestamptz, position numeric, history json)"""
-
-# The update does nothing but lock the answers that are there already.
-_INSERT = text(f"""
-    INSERT INTO store.answers
-        (contest, answer_id, member, text, submitted_at, message_at, position, history, revision, change)
-    SELECT *, 1, :change FROM {_INCOMING}
-    ON CONFLICT (contest, answer_id) DO UPDATE SET revision = 0 WHERE false
-""")
+_TYPES = {
+    **{"contest": "text", "answer_id": "text", "member": "text", "text": "text"},
+    **{"submitted_at": "timestamptz", "message_at": "timestamptz", "position": "numeric", "history": "json"},
+}
 
 _UPDATE = text(f"""
     UPDATE store.answers old SET
@@ -74,7 +72,7 @@ _UPDATE = text(f"""
             UNION ALL
             SELECT old.text, old.revision, old.change, old.submitted_at, old.received_at
             WHERE incoming.text IS NOT DISTINCT FROM old.text)
-    FROM {_INCOMING} WHERE old.contest = incoming.contest AND old.answer_id = incoming.answer_id
+    FROM {incoming(_TYPES)} WHERE old.contest = incoming.contest AND old.answer_id = incoming.answer_id
 """)
 
 _WANTED = "json_to_recordset(:keys) AS wanted (contest text, answer_id text)"
@@ -98,33 +96,42 @@ def store_answers(connection: Connection, messages: Sequence[IncomingAnswer], ch
     by_key: dict[AnswerKey, list[IncomingAnswer]] = {}
     for message in messages:
         by_key.setdefault((message["contest"], message["answer_id"]), []).append(message)
-    rows: dict[AnswerKey, Mapping[str, Any]] = {}
-    texts = {}
+    stored, updates = Stored({}, {}, set(), set()), []
+    query = f"""SELECT answers.* FROM store.answers JOIN {_WANTED} USING (contest, answer_id)
+        ORDER BY contest, answer_id FOR UPDATE OF answers"""
+    for old in connection.execute(text(query), _wanted(by_key)):
+        key = old.contest, old.answer_id
+        updates.append(new := _merged(old, by_key.pop(key)))
+        stored.texts[key] = new["text"]
+        if new["text"] != old.text:
+            stored.revisions[key] = old.revision + 1
+        if (new["text"], new["member"]) != (old.text, old.member):
+            (stored.withdrawers if new["text"] is None else stored.members).update((old.member, new["member"]))
+
+    rows: list[Mapping[str, Any]] = []
     for key, own in by_key.items():
         if len(own) == 1 and own[0]["text"] is not None and "replaces" not in own[0]:
-            rows[key] = own[0]  # The usual case, which needs no history.
+            rows.append(own[0])  # The usual case, which needs no history.
         else:
-            rows[key] = _merged(None, own)
-            texts[key] = rows[key]["text"]
-    inserted = connection.execute(_INSERT, {"rows": recordset(list(rows.values())), "change": change}).rowcount
-
-    stored = Stored(dict.fromkeys(rows, 1), texts, set(), set())
-    if inserted < len(rows):
-        query = f"SELECT * FROM store.answers JOIN {_WANTED} USING (contest, answer_id) WHERE change <> :change"
-        updates = []
-        for old in connection.execute(text(query), _wanted(rows) | {"change": change}):
-            key = old.contest, old.answer_id
-            new = _merged(old, by_key[key])
-            del rows[key], stored.revisions[key]
-            updates.append(new)
-            texts[key] = new["text"]
-            if new["text"] != old.text:
-                stored.revisions[key] = old.revision + 1
-            if (new["text"], new["member"]) != (old.text, old.member):
-                (stored.withdrawers if new["text"] is None else stored.members).update((old.member, new["member"]))
+            rows.append(_merged(None, own))
+            stored.texts[key] = rows[-1]["text"]
+    stored.revisions.update(dict.fromkeys(by_key, 1))
+    stored.members.update([row["member"] for row in rows])
+    # In this order: an insert waits for another batch's update, but not for its lock, so no two wait for each other.
+    _insert(connection, rows, change)
+    if updates:
         connection.execute(_UPDATE, {"rows": recordset(updates), "change": change})
-    stored.members.update(row["member"] for row in rows.values())
     return stored
+
+
+def _insert(connection: Connection, rows: Sequence[Mapping[str, Any]], change: int) -> None:
+    columns = [[row.get(name) for row in rows] for name in _TYPES] + [[1] * len(rows), [change] * len(rows)]
+    try:
+        copy_columns(connection, "store.answers", _TYPES | {"revision": "int", "change": "bigint"}, columns)
+    except IntegrityError as error:
+        if getattr(error.orig, "pgcode", None) != UNIQUE_VIOLATION:
+            raise
+        raise OvertakenError from None  # Another batch has stored one of these answers meanwhile.
 
 
 def history_of(row: Row[*tuple[Any, ...]]) -> list[Entry]:

@@ -107,6 +107,11 @@ def recordset(rows: Sequence[Mapping[str, object]]) -> str:
     return to_json(rows, inf_nan_mode="null").decode()
 
 
+def incoming(types: Mapping[str, str]) -> str:
+    """SQL for the `recordset` in the parameter `rows`, as the table `incoming` with these columns and types."""
+    return f"json_to_recordset(:rows) AS incoming ({', '.join(map(' '.join, types.items()))})"
+
+
 def like_patterns(globs: Sequence[str]) -> list[str]:
     """Contest patterns, in which only * and ? are special, for SQL's LIKE."""
     table = str.maketrans({"*": "%", "?": "_", "%": r"\%", "_": r"\_", "\\": "\\\\"})

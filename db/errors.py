@@ -3,7 +3,7 @@ class RefusedError(Exception):
 
 
 class OvertakenError(Exception):
-    """A switch or an erasure came between reading and writing. Read again."""
+    """A switch, an erasure or another batch came between reading and writing. Read again."""
 
 
 class LeaseLostError(Exception):

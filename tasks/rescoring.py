@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, select
 
 from db import jobs, locks, members, scorings, triggers
 from db.answers import ChangeRange, plan_ranges, question_texts, read_questions, read_range
-from db.assignments import NewAssignment, store_assignments, update_statistics
+from db.assignments import NewAssignments, store_assignments, update_statistics
 from db.connection import Database
 from db.jobs import LeasedJob
 from db.refits import GROWTH
@@ -48,8 +48,8 @@ class Rescoring:
             jobs.finish(connection, job)
             store_assignments(connection, scoring.id, assignments)
             if job.parent_id is None:
-                keys = [(assignment["contest"], assignment["answer_id"]) for assignment in assignments]
-                mark_stale(connection, {contest for contest, _ in keys})
+                keys = list(zip(assignments.contest, assignments.answer_id, strict=True))
+                mark_stale(connection, set(assignments.contest))
                 members.mark_stale(connection, members.members_of(connection, keys))
 
     def advance(self, job: LeasedJob) -> None:
@@ -152,7 +152,7 @@ class Rescoring:
         with self._database.transaction() as connection:
             return plan_ranges(connection, version.contest_patterns, first, end, CHUNK_SIZE), end
 
-    def _score(self, scoring: StoredScoring, changed: ChangeRange) -> list[NewAssignment]:
+    def _score(self, scoring: StoredScoring, changed: ChangeRange) -> NewAssignments:
         assigner = self._load(scoring)
         with self._database.transaction() as connection:
             rows = read_range(connection, scoring.version.contest_patterns, changed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from db.answers import AnswerKey
-from db.assignments import NewAssignment
+from db.assignments import NewAssignments
 from db.connection import Database
 from db.scorings import StoredScoring, read_fitted
 from db.versions import StoredVersion
@@ -42,35 +42,31 @@ class Scored:
 
     def assignments(
         self, revisions: Mapping[AnswerKey, int], chosen: Mapping[AnswerKey, str | None] | None = None
-    ) -> list[NewAssignment]:
+    ) -> NewAssignments:
         """The rows for these revisions. Of an answer that was scored with several texts, the `chosen` one counts."""
-        keys: Sequence[AnswerKey | None] = self.keys
+        wanted = [revisions.get(key, 0) for key in self.keys]
         if chosen:
             texts = enumerate(zip(self.keys, self.texts, strict=True))
             places = {key: place for place, (key, text) in texts if chosen.get(key, text) == text}
-            keys = [key if places.get(key) == place else None for place, key in enumerate(self.keys)]
-        scores = self.scores
-        columns = (scores.best, scores.score, scores.spectral_norm, scores.margin, scores.scores)
-        verdicts = (scores.confidence, scores.held, scores.foreign)
-        rows = zip(keys, scores.evidence, *(column.tolist() for column in (*columns, *verdicts)), strict=True)
-        return [
-            {
-                "contest": key[0],
-                "answer_id": key[1],
-                "revision": revisions[key],
-                "best": best if best >= 0 else None,
-                "score": score,
-                "spectral_norm": spectral_norm,
-                "margin": margin,
-                "scores": all_scores if best >= 0 else None,
-                "evidence": evidence,
-                "confidence": confidence,
-                "held": held,
-                "is_foreign": is_foreign,
-            }
-            for key, evidence, best, score, spectral_norm, margin, all_scores, confidence, held, is_foreign in rows
-            if key in revisions
-        ]
+            wanted = [wanted[place] if places.get(key) == place else 0 for place, key in enumerate(self.keys)]
+        found = self.scores
+        best, scores = found.best.tolist(), found.scores.tolist()
+        for place in (found.best < 0).nonzero()[0].tolist():
+            best[place] = scores[place] = None
+        return NewAssignments(
+            contest=[contest for contest, _ in self.keys],
+            answer_id=[answer_id for _, answer_id in self.keys],
+            revision=wanted,
+            best=best,
+            score=found.score.tolist(),
+            spectral_norm=found.spectral_norm.tolist(),
+            margin=found.margin.tolist(),
+            scores=scores,
+            evidence=found.evidence,
+            confidence=found.confidence.tolist(),
+            held=found.held.tolist(),
+            is_foreign=found.foreign.tolist(),
+        ).only(wanted)
 
 
 def score(
