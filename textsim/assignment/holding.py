@@ -5,8 +5,9 @@ It keeps marketing away from such answers. It is no moderation and no safeguardi
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 from importlib.resources import files
+from operator import or_
 from unicodedata import normalize
 
 import numpy as np
@@ -16,7 +17,7 @@ from textsim.kernels.arrays import Flags, Indices, flags
 from textsim.kernels.compiled import kernel
 from textsim.kernels.rowcache import RowCache
 from textsim.text.texts import Texts
-from textsim.text.words import each, folded
+from textsim.text.words import folded
 
 _GAP = ".."
 _START = 4  # Words with any ending are found by this many first letters.
@@ -24,10 +25,9 @@ _TERMS_FILTERED = 3
 _WORD = re.compile(r"[^\W\d_]+")
 _PLAIN = re.compile(r"[^\W\d_]+(?:[ -]+[^\W\d_]+)*")
 _STRETCHED = re.compile(r"(\w)\1\1+")
-# It starts with the dot, because searching for a fixed character is many times as fast.
-_LINK = re.compile(
-    r"\.(?:(?<=[wW]{3}\.)\w|(?<=\w\w\.)(?:com|net|org|ch|de|at|io|ly|gg|me|shop|info|xyz|example)(?![\w-]))"
-)
+_DOMAINS = "com|net|org|ch|de|at|io|ly|gg|me|shop|info|xyz|example"
+# Each starts with a fixed character, because searching for that is many times as fast.
+_LINKS = re.compile("://"), re.compile(rf"\.(?:(?<=[wW]{{3}}\.)\w|(?<=\w\w\.)(?:{_DOMAINS})(?![\w-]))")
 
 
 class _Rule:
@@ -62,7 +62,7 @@ class HoldList:
         self._literals = [phrase.casefold() for phrase in own if not _PLAIN.fullmatch(phrase)]
         self._rules = [
             *_shipped(),
-            *(_Rule(_WORD.findall(_plain(phrase))) for phrase in own if _PLAIN.fullmatch(phrase)),
+            *(_Rule(_WORD.findall(_forms(phrase)[0])) for phrase in own if _PLAIN.fullmatch(phrase)),
         ]
         # A word's marks have a bit for each rule in each needed term. Every 64th rule shares its bit.
         self._marks: dict[str, int] = {}
@@ -83,31 +83,40 @@ class HoldList:
             return held
         table, rows = self._cache.get(texts.vocabulary, texts.word_ids, lambda ids: self._marked(texts, ids))
         possible = _complete_rules(table, rows, texts.word_offsets)
-        possible[flags(map(str.__ne__, strings, texts.strings))] = 2**64 - 1
+        if strings != texts.strings:
+            possible[flags(map(str.__ne__, strings, texts.strings))] = 2**64 - 1
         for number in np.flatnonzero(possible).tolist():
-            words, bits = _WORD.findall(_plain(strings[number])), int(possible[number])
-            text = f" {' '.join(words)} ", set(words)
-            while bits and not held[number]:
-                bit = bits.bit_length() - 1
-                held[number], bits = any(rule.is_in(*text) for rule in self._rules[bit::64]), bits ^ 1 << bit
-        if "://" in (batch := "\n".join(strings)) or _LINK.search(batch):
-            held |= flags("://" in string or _LINK.search(string) for string in strings)
+            held[number] = any(self._has_rule(form, int(possible[number])) for form in _forms(strings[number]))
+        batch = "\n".join(strings)
+        if links := [link.start() for pattern in _LINKS for link in pattern.finditer(batch)]:
+            held[np.searchsorted(np.cumsum([len(string) + 1 for string in strings]), links, side="right")] = True
         if self._literals:
             lowered = (normalize("NFKC", string).casefold() for string in strings)
             held |= flags(any(literal in string for literal in self._literals) for string in lowered)
         return held
 
+    def _has_rule(self, form: str, bits: int) -> bool:
+        words = _WORD.findall(form)
+        text = f" {' '.join(words)} ", set(words)
+        while bits:
+            bit = bits.bit_length() - 1
+            if any(rule.is_in(*text) for rule in self._rules[bit::64]):
+                return True
+            bits ^= 1 << bit
+        return False
+
     def _marked(self, texts: Texts, ids: Indices) -> NDArray[np.uint64]:
         table = np.zeros((len(ids), _TERMS_FILTERED), np.uint64)
-        for place, word in enumerate(each(_plain, [texts.vocabulary[word_id] for word_id in ids.tolist()])):
-            if word in self._marks or word[:_START] in self._starts or " " in word:
-                marks = 0
-                for part in word.split():
-                    endings = (other for other in self._starts.get(part[:_START], ()) if part.startswith(other[:-1]))
-                    for other in (part, *endings):
-                        marks |= self._marks.get(other, 0)
-                table[place] = np.frombuffer(marks.to_bytes(8 * _TERMS_FILTERED, "little"), "<u8")
+        for form in _forms("\n".join(map(texts.vocabulary.__getitem__, ids.tolist()))):
+            for place, word in enumerate(form.split("\n")):
+                if word in self._marks or word[:_START] in self._starts or " " in word:
+                    marks = reduce(or_, map(self._marks_of, word.split()), 0)
+                    table[place] |= np.frombuffer(marks.to_bytes(8 * _TERMS_FILTERED, "little"), "<u8")
         return table
+
+    def _marks_of(self, word: str) -> int:
+        endings = (other for other in self._starts.get(word[:_START], ()) if word.startswith(other[:-1]))
+        return reduce(or_, map(self._marks.__getitem__, endings), self._marks.get(word, 0))
 
 
 @kernel
@@ -123,8 +132,11 @@ def _complete_rules(marks: NDArray[np.uint64], rows: Indices, offsets: Indices) 
     return found[:, 0].copy()
 
 
-def _plain(string: str) -> str:
-    return _STRETCHED.sub(r"\1", folded(string if string.isascii() else normalize("NFKC", string)))
+def _forms(string: str) -> list[str]:
+    """Folded. A stretched letter may stand for one, as in `Idioooot`, or for two, as in `Fresssse`."""
+    plain = folded(string if string.isascii() else normalize("NFKC", string))
+    single, stretched = _STRETCHED.subn(r"\1", plain)
+    return [single, _STRETCHED.sub(r"\1\1", plain)] if stretched else [plain]
 
 
 @cache

@@ -76,7 +76,7 @@ def _vectors(lexicon: Lexicon, strings: Sequence[str]) -> tuple[Floats, Indices]
     for texts in lexicon.readings(strings):
         counts = texts.weights > 0
         vectors.append(texts.vectors[texts.rows[counts]])
-        owners.append(np.repeat(np.arange(len(strings)), np.diff(texts.offsets))[counts])
+        owners.append(texts.owners()[counts])
     return np.concatenate(vectors), np.concatenate(owners)
 
 

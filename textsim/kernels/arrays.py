@@ -39,6 +39,12 @@ def offsets_of(lengths: ArrayLike) -> Indices:
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
 
 
+def owners_of(lengths: ArrayLike) -> Indices:
+    """[2, 0, 3] gives [0, 0, 2, 2, 2]."""
+    counts = indices(lengths)
+    return np.repeat(np.arange(len(counts)), counts)
+
+
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """The concatenation of `arange(start, start + length)`."""
     offsets = offsets_of(lengths)

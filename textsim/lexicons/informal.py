@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from textsim.kernels.arrays import Flags, flags, indices
+from textsim.kernels.arrays import Flags, flags, indices, owners_of
 from textsim.lexicons.exact import Entries, Found, Lexicon
 from textsim.lexicons.phrases import Phrase, Phrases
 from textsim.lexicons.spelling import Speller, Spelling
@@ -95,7 +95,7 @@ class InformalLexicon(Lexicon):
         parts = self._parts([words[place] for place in unknown.tolist()])
         counts = np.ones(len(words), np.int64)
         counts[unknown] = list(map(len, parts))
-        owners = np.repeat(np.arange(len(words)), counts)
+        owners = owners_of(counts)
         ranks = np.where(ignored, _NOTHING, ranks)[owners]
         ranks[np.isin(owners, unknown)] = list(chain.from_iterable(parts))
         # Squared, because a weight counts like repeats, and c repeats scale a vector by √c.

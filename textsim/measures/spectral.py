@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from textsim.errors import InputError
-from textsim.kernels.arrays import Floats, Indices, checked_pairs, indices, offsets_of, ranges, read_only
+from textsim.kernels.arrays import Floats, Indices, checked_pairs, indices, offsets_of, owners_of, ranges, read_only
 from textsim.kernels.hashing import merge_repeats
 from textsim.kernels.lanes import WIDTH
 from textsim.kernels.power import pair_norms, table_norms
@@ -114,7 +114,7 @@ class SpectralNorm(Measure[Matrices]):
             norms, left, wanted = np.zeros(len(a), np.float32), np.zeros_like(a.scales), np.flatnonzero(chosen >= 0)
             norms[wanted] = pair_norms(a.side, b.side, wanted, chosen[wanted], False, a.summed, left)
         scores = norms / (a.roots * b.roots[chosen])
-        owners, squares = np.repeat(np.arange(len(a)), np.diff(a.offsets)), left * left
+        owners, squares = owners_of(np.diff(a.offsets)), left * left
         sums = np.bincount(owners, squares, len(a)).astype(np.float32)
         return np.where(chosen < 0, np.float32(np.nan), scores), squares / np.maximum(sums, 1e-30)[owners]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsim.kernels.arrays import Doubles, Indices, flags, offsets_of
+from textsim.kernels.arrays import Doubles, Indices, flags, offsets_of, owners_of
 from textsim.kernels.rowcache import RowCache
 from textsim.text.words import SplitTexts, folded
 
@@ -26,7 +26,7 @@ class Bags(NamedTuple):
     offsets: Indices
 
     def owners(self) -> Indices:
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return owners_of(np.diff(self.offsets))
 
     def sums(self, values: Doubles) -> Doubles:
         """`values`, one for each entry, added up for each text."""

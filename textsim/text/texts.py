@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from textsim.kernels.arrays import Floats, Indices, offsets_of, ranges, read_only
+from textsim.kernels.arrays import Floats, Indices, offsets_of, owners_of, ranges, read_only
 from textsim.text.words import SplitTexts
 
 
@@ -46,7 +46,7 @@ class Texts(SplitTexts):
 
     def owners(self) -> Indices:
         """For each entry, the number of its text."""
-        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+        return owners_of(np.diff(self.offsets))
 
     def known(self) -> np.ndarray:
         """For each word, whether it has an entry."""

@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.kernels.arrays import Indices, offsets_of
+from textsim.kernels.arrays import Indices, offsets_of, owners_of
 from textsim.kernels.compiled import kernel
 from textsim.kernels.hashing import empty_table, find_slot, grown, mix, put
 from textsim.text.emojis import CODE_POINTS
@@ -52,7 +52,7 @@ class SplitTexts:
 
     def word_owners(self) -> Indices:
         """For each word, the number of its text."""
-        return np.repeat(np.arange(len(self)), np.diff(self.word_offsets))
+        return owners_of(np.diff(self.word_offsets))
 
     def words(self, text: int) -> list[str]:
         ids = self.word_ids[self.word_offsets[text] : self.word_offsets[text + 1]]

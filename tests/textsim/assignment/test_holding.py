@@ -19,6 +19,7 @@ def test_distress_abuse_and_advertising_are_held_with_the_fallback(statuses):
         "i wott nümme läbe",
         "Ihr Arschlöcher, Party!",
         "du Idioooot",
+        "Halt die Fresssse",
         "Gratis Follower! Jetzt klicken: www.example.com",
         "Party auf disco.example",
         "Party " * 3_000 + "ich hasse mich",
@@ -34,6 +35,11 @@ def test_answers_that_only_look_so_are_not(statuses):
         "Party, z.B. in St.Gallen",
     ]
     assert statuses(*texts) == [(False, "hedonists")] * len(texts)
+
+
+def test_a_link_holds_its_own_answer_and_not_the_ones_beside_it(statuses):
+    texts = ["Party", "://", "Party www", ".com Party", "", "Party ab.ch", "Party"]
+    assert [held for held, _ in statuses(*texts)] == [False, True, False, False, False, True, False]
 
 
 def test_a_segmentation_adds_its_own_phrases_or_turns_holding_off(statuses):

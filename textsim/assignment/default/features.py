@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from textsim.assignment.sampling import hashed
-from textsim.kernels.arrays import Floats, offsets_of, read_only, unit_rows
+from textsim.kernels.arrays import Floats, offsets_of, owners_of, read_only, unit_rows
 from textsim.kernels.products import dot_products, weighted_sums
 from textsim.lexicons.informal import InformalLexicon
 from textsim.text.ngrams import ngram_rows
@@ -30,7 +30,7 @@ class Words:
         self.vectors = read_only(unit_rows(weighted_sums(lexicon.matrix, rows, weights, offsets_of(counts))))
         # A phrase is spelt as its hash, so that it resembles itself and none of its words.
         self.ngrams = ngram_rows([str(hashed(key)) if " " in key else key for key in self.keys], buckets)
-        sums = np.bincount(np.repeat(np.arange(len(words)), counts), weights, len(words)).astype(np.float32)
+        sums = np.bincount(owners_of(counts), weights, len(words)).astype(np.float32)
         self.has_vector = sums > 0
         self.weights: Floats = np.where(counts > 0, sums, np.float32(1))
         known = _TRUST_COMMON + (_TRUST_RARE - _TRUST_COMMON) * self.ranks / (self.ranks + _RARE_RANK)

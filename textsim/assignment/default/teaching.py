@@ -23,11 +23,13 @@ def softmax(logits: Floats) -> Floats:
     return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
-def teach(data: TrainingSet, preferences: Floats, examples: Indices, answer_weights: Floats) -> Floats:
+def teach(
+    data: TrainingSet, preferences: Floats, examples: Indices, answer_weights: Floats, *, self_trained: bool
+) -> Floats:
     """The coefficients of a correction to the preferences. An example of the fallback teaches only the fit."""
     examples = examples[data.labels[examples] >= 0]
     others = np.flatnonzero((answer_weights > 0) | (data.kinds <= Kind.BACKGROUND))
-    temperature = _TEMPERATURE_UNADAPTED if preferences is data.preferences else _TEMPERATURE
+    temperature = _TEMPERATURE if self_trained else _TEMPERATURE_UNADAPTED
     anchors = others[:: 1 + len(others) // _ANCHORS]
     design = data.design.select(np.concatenate([examples, anchors]))
     logits = preferences[np.concatenate([examples, anchors])] / temperature
@@ -51,7 +53,9 @@ def calibration(
     examples = data.rows(Kind.EXAMPLE)
     predicted, folds = preferences[examples], np.arange(len(examples)) % _FOLDS
     for fold in range(min(_FOLDS, len(examples))):
-        taught = teach(data, preferences, examples[folds != fold], answer_weights)
+        taught = teach(
+            data, preferences, examples[folds != fold], answer_weights, self_trained=bool(scorer.learnt.clarities)
+        )
         predicted[folds == fold] += data.design.select(examples[folds == fold]).predict(taught)
     odds = scorer.log_odds(predicted, data.preferences[examples], data.groups[examples])
     return confidence.calibrated(odds, predicted.argmax(axis=1) == data.labels[examples])

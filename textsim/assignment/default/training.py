@@ -12,7 +12,7 @@ from textsim.assignment.default.ridge import Design
 from textsim.assignment.default.scorer import DefaultScorer
 from textsim.assignment.sampling import MIN_MEMBERS, Sample
 from textsim.assignment.scores import batches_with_contests
-from textsim.kernels.arrays import Flags, Floats, Indices, indices, offsets_of
+from textsim.kernels.arrays import Flags, Floats, Indices, indices, offsets_of, owners_of
 
 MIN_ANSWERS_TO_FIT = 50
 _MAX_KEYWORDS = 5_000  # The keywords that train, of all milieus together.
@@ -56,7 +56,7 @@ def training_set(
     kinds, own = np.repeat(list(Kind), counts), counts[0] + counts[1]
     names = [_NO_CONTEST] * own + examples.contests + answers.contests
     all_labels = np.full(len(kinds), -1)
-    all_labels[kinds == Kind.KEYWORD] = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    all_labels[kinds == Kind.KEYWORD] = owners_of(list(map(len, lists)))
     all_labels[kinds == Kind.EXAMPLE] = labels
 
     numbers: dict[str, int] = {}
