@@ -21,3 +21,7 @@ def test_look_ups_read_only_their_own_rows_even_in_a_contest_newer_than_the_stat
     assert rows_touched(platform, "SELECT * FROM current_assignments WHERE member = 'm7'") == 2
     some = "SELECT * FROM current_assignments WHERE contest = 'new' AND answer_id IN ('new-1', 'new-2')"
     assert rows_touched(platform, some) == 2 * 2
+
+    platform.sql("ANALYZE")
+    expected = platform.value("EXPLAIN (FORMAT JSON) SELECT * FROM current_assignments")[0]["Plan"]["Plan Rows"]
+    assert 10_000 < expected < 100_000  # Or it plans a scan of all answers as for a few.

@@ -1,7 +1,9 @@
 -- Views are replaced in place and get their new columns last, so that users' own views and grants stay.
 
 CREATE OR REPLACE VIEW store.scored_answers AS
-SELECT s.segmentation, x.scoring_id, s.state = 'active' AS is_active,
+SELECT s.segmentation, x.scoring_id,
+       -- The second condition drops the rows of drafts and earlier scorings before they are joined.
+       s.state = 'active' AND x.scoring_id = ANY (ARRAY(SELECT id FROM store.scorings WHERE state = 'active')) AS is_active,
        a.contest, a.answer_id, a.member, a.text, a.submitted_at, a.received_at, a.position,
        CASE WHEN r.milieu IS NOT NULL THEN r.milieu
             WHEN x.held OR x.score IS NULL OR x.score < coalesce(s.threshold, own.value, pooled.value) THEN v.fallback
