@@ -11,7 +11,7 @@ from typing import Any
 from celery import Celery
 
 from tasks import chores, refitting, webhooks
-from tasks.errors import describe, is_outage
+from tasks.errors import describe, is_contention, is_outage
 from tasks.intake import Intake
 from tasks.jobs import JobRunner
 from tasks.members import MemberIntake
@@ -74,7 +74,9 @@ def _task(function: Callable[..., None]) -> Any:
             function(*arguments)
         except Exception as error:
             details = {"task": function.__name__, "cause": describe(error)}
-            if is_outage(error):
+            if is_contention(error):
+                log.info("other work holds a lock; this work waits", extra=details)
+            elif is_outage(error):
                 log.warning("a server is not available; the work waits", extra=details)
             else:
                 log.exception("a task failed; the work waits", extra=details)

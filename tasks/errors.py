@@ -43,6 +43,11 @@ def is_outage(error: Exception) -> bool:
     return isinstance(error, _PASSING_ERRORS)
 
 
+def is_contention(error: Exception) -> bool:
+    """Whether the work gave way to other work that held a lock."""
+    return isinstance(error, exc.DBAPIError) and _sqlstate(error).startswith(("40", "55P03"))
+
+
 def may_be_due_to_input(error: Exception) -> bool:
     """Whether a message can cause this. A missing permission or file is no outage, but no message's fault either."""
     if isinstance(error, exc.DBAPIError):
