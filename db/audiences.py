@@ -160,9 +160,14 @@ def count_newcomers(connection: Connection, old: StoredScoring, new: StoredScori
     running = (Campaign.segmentation == segmentation) & ~IS_OVER
     before = {campaign.name: qualifying(connection, campaign, old) for campaign in read_campaigns(connection, running)}
     rename_milieus(connection, segmentation, renaming(connection, old.version, new.version))
-    members, values = pooled(new)
+    # Pooling is slow, so it is done only for the members who have an answer that the campaign could act on.
+    answered = f"""SELECT DISTINCT member FROM store.answers a
+        WHERE member IS NOT NULL AND {_COVERED} AND (:backfill OR a.submitted_at >= :applied_at)"""
     counts = []
     for campaign in read_campaigns(connection, running):
-        after = _qualifying(connection, f"({members})", values | parameters(campaign, new))
-        counts.append((campaign, len(after - before.get(campaign.name, set()))))
+        own = parameters(campaign, new)
+        candidates = set(connection.scalars(text(answered), own)) - before.get(campaign.name, set())
+        members, values = pooled(new, only(connection, "member", candidates))
+        after = _qualifying(connection, f"({members})", values | own | listed(candidates))
+        counts.append((campaign, len(after & candidates)))
     return counts

@@ -31,7 +31,7 @@ _SAMPLE = """
     WHERE a.status <> 'held'
 """
 
-# The planner has no statistics on contests. It expects few rows, and would sort a million.
+# The planner has no statistics on contests. It expects many groups, and would sort a million rows.
 _HASH_INSTEAD_OF_SORTING = text(
     "SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off; SET LOCAL enable_mergejoin = off"
 )
@@ -43,7 +43,7 @@ _MOVES = """
         FROM store.scored_answers old JOIN store.scored_answers new USING (contest, answer_id)
         WHERE old.scoring_id = :old AND new.scoring_id = :new AND old.milieu <> new.milieu
     ), ranked AS (
-        SELECT *, row_number() OVER (PARTITION BY was, becomes ORDER BY text IS NULL, margin DESC, text) AS rank
+        SELECT *, dense_rank() OVER (PARTITION BY was, becomes ORDER BY text IS NULL, margin DESC, text) AS rank
         FROM moved
     )
     SELECT was, becomes, count(*),
@@ -94,9 +94,12 @@ def moves(
     connection: Connection, old: StoredScoring, new: StoredScoring, renamed: Mapping[str, str], examples: int
 ) -> list[Move]:
     """How many answers go from which milieu to which, with the clearest of them. A new name alone is no move."""
+    connection.execute(text("SET LOCAL max_parallel_workers_per_gather = 0"))  # Each would read one side whole.
     rows = connection.execute(text(_MOVES), {"old": old.id, "new": new.id, "examples": examples})
     return [
-        Move(was, becomes, count, texts or []) for was, becomes, count, texts in rows if renamed.get(was) != becomes
+        Move(was, becomes, count, list(dict.fromkeys(texts or ())))
+        for was, becomes, count, texts in rows
+        if renamed.get(was) != becomes
     ]
 
 

@@ -1,5 +1,6 @@
 """Applying, comparing and switching versions of a segmentation."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -137,7 +138,7 @@ def follow(service: Service, build: rescorings.Build, wait: bool | None) -> None
 
 
 def compare(database: Database, segmentation: str | None, number: int | None, examples: int) -> Comparison:
-    with database.rehearsal() as connection:
+    with database.rehearsal() as connection, database.reading() as beside, ThreadPoolExecutor(1) as thread:
         old = require_active(connection, choose_segmentation(connection, segmentation))
         version = find_version(connection, old.version.segmentation, number)
         if version.id == old.version.id:
@@ -146,9 +147,10 @@ def compare(database: Database, segmentation: str | None, number: int | None, ex
         if new is None:
             raise RefusedError(f"version {version.number} has no scoring; build one with `segmentations apply --draft`")
         renamed = renaming(connection, old.version, version)
-        moves = reports.moves(connection, old, new, renamed, examples)
+        moving = thread.submit(reports.moves, beside, old, new, renamed, examples)
         test = _test_on_reviews(connection, old, new, renamed)
         newcomers = audiences.count_newcomers(connection, old, new)
+    moves = moving.result()
     moved = counted(sum(move.answers for move in moves), "answer")
     summary = f"From version {old.version.number} to {version.number} of {version.segmentation}, {moved} would move."
     notes = []
