@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import tzinfo
+from io import BufferedWriter, RawIOBase
 from itertools import chain, groupby
 from typing import Any
 
@@ -56,7 +57,7 @@ _PRINTED = {
 }
 _LOCAL_TIME = "date_trunc('second', {}::timestamp)"
 _ESCAPES = dict(zip("bfnrtv\\", "\b\f\n\r\t\v\\", strict=True))
-_COPIED_AT_ONCE = 400  # These fit the socket's buffer, so the server goes on while they are written.
+_COPIED_AT_ONCE = 2**17  # So many bytes fit the socket's buffer, so the server goes on while they are written.
 
 Rows = CursorResult[*tuple[Any, ...]]
 
@@ -90,40 +91,44 @@ class ViewCopy:
                 parts = ["concat(" + f", '{joint}', ".join(parts) + ")"]
             kinds += [str(kind)] * len(parts)
             printed += parts
+        # More of the server's processes would outrun `take`, and on one machine would take its core.
+        self._connection.execute(text("SET LOCAL max_parallel_workers_per_gather = 1"))
         if local_zone:
             self._connection.execute(select(func.set_config("timezone", str(local_zone), True)))
         query = _select(self._view, self._types, printed, self._equal).compile(self._connection)
         lines = _CopyLines(len(printed), lambda columns: take(list(zip(kinds, columns, strict=True))))
+        buffer = BufferedWriter(lines, _COPIED_AT_ONCE)
         cursor: Any = self._connection.connection.cursor()
         try:
-            cursor.copy_expert(cursor.mogrify(f"COPY ({query}) TO STDOUT (NULL '')", query.params), lines)
+            cursor.copy_expert(cursor.mogrify(f"COPY ({query}) TO STDOUT (NULL '')", query.params), buffer)
+            buffer.flush()
         except BaseException as error:
             self._connection.invalidate()  # A rollback would wait for the rest of the rows.
             if isinstance(error, psycopg2.Error):
                 raise DBAPIError(None, None, error) from None
             raise
-        lines.flush()
+        finally:
+            lines.close()  # Or the buffer would hand over its rows after an error.
 
 
-class _CopyLines:
-    """The file that COPY writes its rows to."""
+class _CopyLines(RawIOBase):
+    """The file that COPY writes its rows to, through a buffer."""
 
     def __init__(self, width: int, take: Callable[[list[list[str]]], None]) -> None:
-        self._width, self._take = width, take
-        self._lines: list[bytes] = []
+        self._width, self._take, self._rest = width, take, b""
 
-    def write(self, line: bytes) -> None:
-        self._lines.append(line)
-        if len(self._lines) == _COPIED_AT_ONCE:
-            self.flush()
+    def writable(self) -> bool:
+        return True
 
-    def flush(self) -> None:
-        if not self._lines:
-            return
-        block = b"".join(self._lines).replace(b"\n", b"\t").decode()
-        self._lines.clear()
+    def write(self, data: Any) -> int:
+        lines, end, self._rest = (self._rest + data).rpartition(b"\n")
+        if end:
+            self._hand_over(lines.replace(b"\n", b"\t").decode())
+        return len(data)
+
+    def _hand_over(self, block: str) -> None:
         cells = block.split("\t")
-        columns = [cells[first : -1 : self._width] for first in range(self._width)]
+        columns = [cells[first :: self._width] for first in range(self._width)]
         if "\\" in block:
             columns = [list(map(_unescaped, column)) if "\\" in "".join(column) else column for column in columns]
         self._take(columns)

@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Mapping
-from datetime import date, time
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime, time
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 
@@ -30,6 +31,17 @@ def plain(value: Any) -> Any:
         # Converting by way of a string keeps the float32 0.21 from becoming 0.2099999934.
         return plain(float(str(value)) if value.dtype.kind == "f" else value.item())
     return str(value)
+
+
+def plain_batch(rows: Sequence[Sequence[Any]]) -> Iterable[Sequence[Any]]:
+    """`plain` for each cell. Most columns are plain already, which their types show."""
+
+    def converted(column: Sequence[Any]) -> Iterable[Any]:
+        kinds = set(map(type, column)) - {NoneType}
+        is_finite = kinds == {float} and math.isfinite(sum(filter(None, column)))
+        return column if is_finite or kinds <= {str, int, bool, datetime} else map(plain, column)
+
+    return zip(*map(converted, zip(*rows, strict=True)), strict=True) if rows[0] else rows
 
 
 def as_text(value: Any) -> str:

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from worker.files.cells import as_text, plain
 from worker.files.dates import wall_clock
-from worker.files.guards import is_formula, may_need_guard, needs_guard
+from worker.files.guards import is_formula, needs_guard, suspects
 
 
 class CsvWriter:
@@ -35,7 +35,7 @@ class CsvWriter:
         """Guarded and quoted. Only the few cells that change are touched by Python code."""
         distinct = set(cells)
         joined = "\0".join(["", *distinct])
-        guarded = filter(self._needs_guard, distinct) if may_need_guard(joined) else ()
+        guarded = filter(self._needs_guard, suspects(joined) if joined.count("\0") == len(distinct) else distinct)
         changed = {cell: "'" + cell for cell in guarded}
         marks = [mark for mark in (self.delimiter, '"', "\n", "\r") if mark in joined]
         for cell in {cell for mark in marks for cell in distinct if mark in cell}:

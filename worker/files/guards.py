@@ -14,7 +14,7 @@ _REWRITTEN = (
 _HARMLESS = r"[1-9][0-9]{0,10}(?![^\0])|[A-Za-z](?:[0-9]|[^0-9\0]{12})"
 
 needs_guard = re.compile(rf"(?!{_HARMLESS})(?i:'*(?:{_FORMULA}|{_REWRITTEN}))").match
-may_need_guard = re.compile(rf"\0(?!{_HARMLESS})").search  # For many cells at once, each with a NUL before it.
+suspects = re.compile(rf"\0(?!{_HARMLESS})([^\0]*)").findall  # Among many cells, each with a NUL before it.
 # Also text whose own apostrophe the reader would take for a guard.
 is_formula = re.compile(rf"{_FORMULA}|'+(?:{_FORMULA}|{_REWRITTEN})", re.IGNORECASE).match
 

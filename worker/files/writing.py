@@ -4,13 +4,14 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from more_itertools import chunked
 
 from textsim import InputError
-from worker.files.cells import plain, to_json
+from worker.files.cells import plain_batch, to_json
 from worker.files.dates import configured_zone
 from worker.files.delimited import CsvWriter
 from worker.files.output import is_stdout, open_output, open_text_output
@@ -59,7 +60,7 @@ def write_table(
             count += len(batch)
             yield batch
 
-    plain_rows = ([plain(value) for value in row] for batch in batches() for row in batch)
+    plain_rows = chain.from_iterable(map(plain_batch, batches()))
     if format == "xlsx":
         from worker.files.workbook import write_workbook
 

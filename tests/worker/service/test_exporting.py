@@ -46,6 +46,15 @@ def test_the_server_s_text_gives_the_same_file_as_its_values(platform, tmp_path,
     assert "'=1+1" in [row[header.index("text")] for row in rows]
 
 
+def test_rows_that_are_longer_than_the_buffer_stay_whole(platform, tmp_path, monkeypatch):
+    monkeypatch.setattr("db.views._COPIED_AT_ONCE", 101)
+    texts = ["🎉" * length for length in range(1, 200)]
+    platform.publish(*(platform.answer(len(text), text) for text in texts))
+    milieu("export", "waiting_answers", "-o", tmp_path / "all.tsv")
+    header, *rows = cells(tmp_path / "all.tsv", "\t")
+    assert sorted(row[header.index("text")] for row in rows) == texts
+
+
 def test_an_export_that_cannot_be_written_says_why(platform):
     platform.publish(*(platform.answer(n, "Party " * 20) for n in range(900)))
     platform.drain()
