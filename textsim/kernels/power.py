@@ -65,11 +65,11 @@ def iterate(
             mass = multiply_add(part, part, mass)
 
         image = 0.0  # ‖Ax‖², while z becomes Bx.
-        if width <= 2 * WIDTH:  # The usual case: one pass, in registers.
+        if width <= 2 * WIDTH:  # The usual case: one pass, in registers. With one lane, x1 is zero and z1 is not read.
             x0, x1, z0, z1 = load(x, 0), load_first(x, WIDTH, width - WIDTH), zero, zero
             for i in range(count):
                 start, scale = starts[i] + shift, scales[i]
-                a0, a1 = load(table, start), load_first(table, start + WIDTH, width - WIDTH)
+                a0, a1 = load(table, start), load(table, start + width - WIDTH)
                 left[i] = value = total(multiply_add(a0, x0, multiply(a1, x1))) * scale
                 z0, z1 = multiply_add(spread(value * scale), a0, z0), multiply_add(spread(value * scale), a1, z1)
                 image += value * value
