@@ -1,4 +1,4 @@
-"""`assign` and `publish` beside an earlier release, and `export` beside psql.
+"""`assign`, `publish` and `report` beside an earlier release, and `export` beside psql.
 
 python -m benchmarks.commands DATA EARLIER_MILIEU [ANSWERS]
 
@@ -36,9 +36,10 @@ def write_comments(data: Path, path: Path) -> None:
 
 
 def prepare(service: Rig, earlier: Path, size: int) -> dict[str, str]:
-    """Store the answers, and copy them to a database of the earlier release. Returns that release's environment."""
+    """Store the answers, and have the earlier release score a copy of them. Returns that release's environment."""
+    apply = ["segmentations", "apply", service.data / "load/five-milieus.toml", "--wait"]
     with service.workers():
-        service.milieu("segmentations", "apply", service.data / "load/five-milieus.toml", "--wait")
+        service.milieu(*apply)
         service.fill(size)
         wait_until(lambda: not service.backlog())
     service.sql("CREATE DATABASE earlier")
@@ -46,12 +47,18 @@ def prepare(service: Rig, earlier: Path, size: int) -> dict[str, str]:
     other = url.rpartition("/")[0] + "/earlier"
     environment = service.environment | {"MILIEU_DATABASE_URL": other}
     run([earlier, "migrate"], environment)
+    psql = server_programs() / "psql"
     for database, copy in (
         (url, rf"\copy (SELECT {STORED}, received_at FROM store.answers) to {copied}"),
         (other, rf"\copy store.answers ({STORED}, message_at) from {copied}"),
     ):
-        for statement in (copy, "VACUUM ANALYZE", "CHECKPOINT"):
-            run([server_programs() / "psql", database, "-c", statement], environment)
+        run([psql, database, "-c", copy], environment)
+    names = "INSERT INTO store.contests (name, asked_at) SELECT DISTINCT contest, now() FROM store.answers"
+    run([psql, other, "-c", names, "-c", "SELECT setval('store.changes', max(change)) FROM store.answers"], environment)
+    with service.process(str(earlier), "worker", environment=environment):
+        run([earlier, *apply], environment)
+    for database in (url, other):
+        run([psql, database, "-c", "VACUUM ANALYZE", "-c", "CHECKPOINT"], environment)
     return environment
 
 
@@ -75,6 +82,10 @@ def measure(service: Rig, earlier: Path, its_environment: dict[str, str], size: 
     yield compare(
         f"`export` of {size:,} answers", [MILIEU, "export", "-o", home / "all.csv"], r"psql's `\copy`", psql, 3, ""
     )
+
+    report = ["report", "-o", home / "report.html"]
+    yield compare("`report` on them", [MILIEU, *report], "earlier release", [earlier, *report], 3, "report.html")
+    assert f"{size:,}" in (home / "report.html").read_text("utf-8")
 
     publish = ["publish", home / "all.csv"]
     name = "`publish` of that file, all known"

@@ -76,8 +76,8 @@ class Rig:
         return int(self.service.redis.xlen(self.service.answers.name))
 
     @contextmanager
-    def process(self, *command: str) -> Iterator[psutil.Popen]:
-        process = psutil.Popen(command, env=self.environment, stdout=subprocess.DEVNULL)
+    def process(self, *command: str, environment: dict[str, str] | None = None) -> Iterator[psutil.Popen]:
+        process = psutil.Popen(command, env=environment or self.environment, stdout=subprocess.DEVNULL)
         try:
             yield process
         finally:
