@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import IO, Any
 
 import psycopg2
 from psycopg2.errorcodes import READ_ONLY_SQL_TRANSACTION
@@ -17,6 +17,7 @@ from db.errors import RefusedError
 
 DEFAULT_TIMEOUT = timedelta(seconds=10)
 OLDEST_POSTGRES = 14
+_COPIED_AT_ONCE = 2**20  # Bytes.
 
 _CONNECTION_DEFAULTS = {
     "application_name": "milieu",
@@ -52,6 +53,12 @@ class Database:
             with closing(connection.cursor()) as cursor:
                 cursor.execute(_SESSION_SETTINGS, {"timeout": round(timeout.total_seconds() * 1000)})
             connection.commit()
+
+        @event.listens_for(self.engine, "do_execute_no_params")
+        def run_copy(cursor: Any, statement: str, context: Any) -> bool:
+            if file := context.execution_options.get("copy_file"):
+                cursor.copy_expert(statement, file, _COPIED_AT_ONCE)
+            return bool(file)
 
         @event.listens_for(self.engine, "handle_error")
         def leave_a_standby(context: ExceptionContext) -> None:
@@ -100,6 +107,11 @@ def _parse(url: str) -> dict[str, Any]:
 def require_writable(connection: Connection) -> None:
     """Raise on a standby or a read-only database. Writes nothing."""
     connection.execute(text("UPDATE store.state SET epoch = epoch WHERE false"))
+
+
+def copy(connection: Connection, statement: str, file: IO[bytes]) -> None:
+    """COPY from or to `file`. It goes through SQLAlchemy, so that a lost or read-only connection is dropped."""
+    connection.exec_driver_sql(statement, execution_options={"no_parameters": True, "copy_file": file})
 
 
 def recordset(rows: Sequence[Mapping[str, object]]) -> str:

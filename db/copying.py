@@ -5,7 +5,6 @@ column at a time, which is several times as fast as a loop over the rows.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache, partial
 from io import BytesIO
@@ -13,10 +12,10 @@ from itertools import chain, repeat
 from struct import Struct, calcsize, pack
 from typing import Any
 
-import psycopg2
 from pydantic_core import to_json
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
+
+from db.connection import copy
 
 _HEADER, _TRAILER, _NULL = b"PGCOPY\n\xff\r\n\0" + bytes(8), pack(">h", -1), pack(">i", -1)
 _REAL_TYPE, _TEXT_TYPE = 700, 25
@@ -33,12 +32,7 @@ def copy_columns(
     encoded = [_ENCODERS[name](column) for name, column in zip(types.values(), columns, strict=True)]
     rows = zip(repeat(pack(">h", len(columns)), len(columns[0])), *encoded, strict=True)
     data = b"".join([_HEADER, *map(b"".join, rows), _TRAILER])
-    statement = f"COPY {table} ({', '.join(types)}) FROM STDIN (FORMAT binary)"
-    try:
-        with closing(connection.connection.cursor()) as cursor:
-            cursor.copy_expert(statement, BytesIO(data), len(data))
-    except psycopg2.Error as error:  # As SQLAlchemy would raise it, so that an outage is known as one.
-        raise DBAPIError.instance(statement, None, error, psycopg2.Error) from None
+    copy(connection, f"COPY {table} ({', '.join(types)}) FROM STDIN (FORMAT binary)", BytesIO(data))
 
 
 def _repeating(encode: Callable[[Any], bytes], column: Sequence[Any]) -> Iterable[bytes]:

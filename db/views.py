@@ -7,10 +7,10 @@ from io import BufferedWriter, RawIOBase
 from itertools import chain, groupby
 from typing import Any
 
-import psycopg2
 from sqlalchemy import Connection, CursorResult, Row, Select, column, func, literal_column, select, table, text
 from sqlalchemy.exc import DBAPIError
 
+from db.connection import copy
 from db.errors import RefusedError
 
 VIEWS = (
@@ -100,12 +100,10 @@ class ViewCopy:
         buffer = BufferedWriter(lines, _COPIED_AT_ONCE)
         cursor: Any = self._connection.connection.cursor()
         try:
-            cursor.copy_expert(cursor.mogrify(f"COPY ({query}) TO STDOUT (NULL '')", query.params), buffer)
+            copy(self._connection, cursor.mogrify(f"COPY ({query}) TO STDOUT (NULL '')", query.params).decode(), buffer)
             buffer.flush()
-        except BaseException as error:
+        except BaseException:
             self._connection.invalidate()  # A rollback would wait for the rest of the rows.
-            if isinstance(error, psycopg2.Error):
-                raise DBAPIError(None, None, error) from None
             raise
         finally:
             lines.close()  # Or the buffer would hand over its rows after an error.
