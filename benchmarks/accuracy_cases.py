@@ -61,9 +61,10 @@ def load_cases(data: Path) -> dict[str, Case]:
 def mixed_languages(data: Path) -> dict[str, tuple[Case, np.ndarray]]:
     """Contests in several languages, each with the marks of its answers that are not German."""
     youth = _read(YOUTH / "answers.csv", data / "load" / "five-milieus.toml", ("de", "fr", "it", "en"))
-    found = {"youth": (youth, np.arange(len(youth)) >= len(load_cases(data)["youth"]))}
+    sets = load_cases(data)
+    found = {"youth": (youth, np.arange(len(youth)) >= len(sets["youth"]))}
     for name, languages in (("sib200", ("fr", "it", "en")), ("xsid", ("it", "en"))):
-        german = load_cases(data)[name]
+        german = sets[name]
         order = np.random.default_rng(0).permutation(len(german))[:600]
         case, others = german.select(order), [read_rows(data / f"languages/{name}-{each}.csv") for each in languages]
         rows = [others[place % len(others)][order[place]] for place in range(300, 600)]

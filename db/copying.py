@@ -29,6 +29,8 @@ def copy_columns(
     connection: Connection, table: str, types: Mapping[str, str], columns: Sequence[Sequence[Any]]
 ) -> None:
     """`types` has each column's name and SQL type. None becomes NULL, and so does NaN."""
+    if not columns[0]:
+        return
     encoded = [_ENCODERS[name](column) for name, column in zip(types.values(), columns, strict=True)]
     rows = zip(repeat(pack(">h", len(columns)), len(columns[0])), *encoded, strict=True)
     data = b"".join([_HEADER, *map(b"".join, rows), _TRAILER])
