@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import text
 
+from benchmarks.accuracy import shown
+from benchmarks.accuracy_cases import PUBLIC
 from benchmarks.rig import Rig, rig, wait_until
 from benchmarks.timing import print_table, read_rows
 from benchmarks.verdict import calibration_error
 from db.members import pooled
 from db.scorings import require_active
 
-SETS = ("sib200", "xsid", "xsid-swiss", "10kgnad", "isear", "emotions", "values")
 ANSWERS_A_MEMBER = 3
 DRAWS = 5
 STRAY = 0.3  # The share of answers that are shuffled among all members, in the second case.
@@ -62,7 +63,7 @@ def measure(service: Rig, name: str, labels: list[str], stray: float) -> Iterato
 def main(data: Path) -> None:
     table = {}
     with rig(data) as service, service.workers(concurrency=1):
-        for name in SETS:
+        for name in PUBLIC:
             rows = read_rows(data / f"assignment/{name}.csv")
             answers = (
                 {"contest": name, "answer_id": i, "member": "", "text": row["text"]} for i, row in enumerate(rows)
@@ -79,7 +80,7 @@ def main(data: Path) -> None:
     print_table(
         f"Members with {ANSWERS_A_MEMBER} answers of one class, and with {STRAY:.0%} of the answers shuffled.",
         ("", *columns, *(f"shuffled: {column}" for column in columns)),
-        ((name, *(f"{figure:.3f}".lstrip("0") for figure in figures)) for name, figures in table.items()),
+        ((name, *shown(figures)) for name, figures in table.items()),
     )
 
 

@@ -123,7 +123,7 @@ def calibration(sets: dict[str, Case], make: Callable[[Case, str], DefaultScorer
         reading = scorer.read(case.texts, case.contests, {})
         preferences, _, groups = scorer.adapted(reading, case.contests)
         features = scorer.confidence_features(preferences, reading.preferences, groups)
-        if not scorer.learnt.clarities:  # Without adapting, the two leads say the same.
+        if not scorer.learnt.self_trained:  # Without adapting, the two leads say the same.
             features[:, 1] = 0
         is_right = preferences.argmax(axis=1) == case.labels
         rows[name] = features[reading.usable], is_right[reading.usable], len(case.milieus)

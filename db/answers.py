@@ -58,8 +58,14 @@ class ChangeRange(NamedTuple):
 
 
 _TYPES = {
-    **{"contest": "text", "answer_id": "text", "member": "text", "text": "text"},
-    **{"submitted_at": "timestamptz", "message_at": "timestamptz", "position": "numeric", "history": "json"},
+    "contest": "text",
+    "answer_id": "text",
+    "member": "text",
+    "text": "text",
+    "submitted_at": "timestamptz",
+    "message_at": "timestamptz",
+    "position": "numeric",
+    "history": "json",
 }
 
 _UPDATE = text(f"""

@@ -34,9 +34,18 @@ class NewAssignments(NamedTuple):
 
 
 _TYPES = {
-    **{"contest": "text", "answer_id": "text", "revision": "int", "best": "smallint"},
-    **{"score": "real", "spectral_norm": "real", "margin": "real", "scores": "real[]", "evidence": "text[]"},
-    **{"confidence": "real", "held": "boolean", "is_foreign": "boolean"},
+    "contest": "text",
+    "answer_id": "text",
+    "revision": "int",
+    "best": "smallint",
+    "score": "real",
+    "spectral_norm": "real",
+    "margin": "real",
+    "scores": "real[]",
+    "evidence": "text[]",
+    "confidence": "real",
+    "held": "boolean",
+    "is_foreign": "boolean",
 }
 
 

@@ -21,7 +21,8 @@ Record = Row[*tuple[Any, ...]]
 # Conditions on an answer `a` of the member `m`, who may have the exclusion `e`.
 _COVERED = """a.contest LIKE ANY (:contest_patterns)
     AND (:starts_at IS NULL OR a.submitted_at >= :starts_at) AND (:ends_at IS NULL OR a.submitted_at < :ends_at)"""
-_IS_NEW = """(:backfill OR a.submitted_at >= :applied_at)
+_SINCE_APPLIED = "(:backfill OR a.submitted_at >= :applied_at)"
+_IS_NEW = f"""{_SINCE_APPLIED}
     AND (e.member IS NULL OR a.received_at > e.answers_until OR a.reviewed_at >= e.excluded_at)"""
 _SETTLING_SINCE = "CASE WHEN :by_member THEN m.received_at ELSE a.received_at END"
 IS_DUE = f"{_IS_NEW} AND {_SETTLING_SINCE} <= (SELECT now() - :settling)"
@@ -162,7 +163,7 @@ def count_newcomers(connection: Connection, old: StoredScoring, new: StoredScori
     rename_milieus(connection, segmentation, renaming(connection, old.version, new.version))
     # Pooling is slow, so it is done only for the members who have an answer that the campaign could act on.
     answered = f"""SELECT DISTINCT member FROM store.answers a
-        WHERE member IS NOT NULL AND {_COVERED} AND (:backfill OR a.submitted_at >= :applied_at)"""
+        WHERE member IS NOT NULL AND {_COVERED} AND {_SINCE_APPLIED}"""
     counts = []
     for campaign in read_campaigns(connection, running):
         own = parameters(campaign, new)

@@ -6,13 +6,16 @@ import redis
 from sqlalchemy import exc
 
 # Prefixes of SQLSTATE.
+_CONTENTION = (
+    "40",  # deadlock, serialisation failure
+    "55P03",  # lock time-out
+)
 _PASSING = (
+    *_CONTENTION,
     "08",  # connection exception
     "25006",  # read-only transaction
     "25P03",  # idle-in-transaction time-out
-    "40",  # deadlock, serialisation failure
     "53",  # out of disk, memory or connections
-    "55P03",  # lock time-out
     "57P",  # shutdown, start-up
 )
 _ABOUT_VALUES = (
@@ -45,7 +48,7 @@ def is_outage(error: Exception) -> bool:
 
 def is_contention(error: Exception) -> bool:
     """Whether the work gave way to other work that held a lock."""
-    return isinstance(error, exc.DBAPIError) and _sqlstate(error).startswith(("40", "55P03"))
+    return isinstance(error, exc.DBAPIError) and _sqlstate(error).startswith(_CONTENTION)
 
 
 def may_be_due_to_input(error: Exception) -> bool:

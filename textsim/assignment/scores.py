@@ -37,8 +37,7 @@ class Scores:
     @cached_property
     def margin(self) -> Floats:
         """The best score less the second."""
-        ranked = np.sort(self.scores, axis=1)
-        return np.asarray(ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])])
+        return margins(self.scores)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -53,6 +52,12 @@ class Scores:
             words=sum(part.words for part in parts),
             unknown_words=sum(part.unknown_words for part in parts),
         )
+
+
+def margins(scores: Floats) -> Floats:
+    """Each row's best score less the second."""
+    ranked = np.sort(scores, axis=1)
+    return np.asarray(ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])])
 
 
 def best_milieus(scores: Floats) -> Indices:

@@ -17,12 +17,17 @@ from numpy.typing import NDArray
 from textsim.kernels.arrays import Flags, Indices, distinct
 from textsim.text.words import Pause, folded
 
+
+def _table_of(roles: str) -> Flags:
+    """For the code of each role, whether it is one of these."""
+    return np.isin(np.arange(128), list(roles.encode()))
+
+
 CONTENT, FUNCTION_WORD = "c", "."
 NEGATORS = "NZKWDo"
-_IS_TRIGGER = np.isin(
-    np.arange(128), list(f"{NEGATORS}Raghnpbe".encode())
-)  # Without one of these, nothing is rejected.
-_SAYS_NOTHING = np.isin(np.arange(128), list(f"{NEGATORS}RICb".encode()))  # In a negation, these name no milieu.
+IS_NEGATOR = _table_of(NEGATORS)
+_IS_TRIGGER = _table_of(f"{NEGATORS}Raghnpbe")  # Without one of these, nothing is rejected.
+_SAYS_NOTHING = _table_of(f"{NEGATORS}RICb")  # In a negation, these name no milieu.
 _NEW_TEXT = max(Pause) + 1
 
 _WORDS = {

@@ -1,5 +1,6 @@
 """Writing XLSX, row by row."""
 
+import html
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -111,4 +112,4 @@ def _escaped(text: str) -> str:
     """XLSX writes a character that XML forbids as `_x001B_`, and likewise the `_` of a text that looks like that."""
     if "_x" in text or not text.isprintable():
         text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", text.encode(errors="replace").decode())
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return html.escape(text, quote=False)

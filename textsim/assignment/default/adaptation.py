@@ -81,7 +81,7 @@ def _fitted(scorer: DefaultScorer, data: TrainingSet, learnt: Learnt) -> Learnt:
     if len(data.rows(Kind.EXAMPLE)):
         calibrated = calibration(scorer.using(learnt), data, preferences, weights)
         learnt = replace(learnt, calibration=calibrated)
-        coefficients += teach(data, preferences, data.rows(Kind.EXAMPLE), weights, self_trained=bool(learnt.clarities))
+        coefficients += teach(data, preferences, data.rows(Kind.EXAMPLE), weights, self_trained=learnt.self_trained)
 
     vectors, common_ngrams, embeddings = design.split(np.hstack([coefficients, smoothing]))
     ngrams = np.zeros((scorer.buckets, count + 1), np.float32)

@@ -31,7 +31,6 @@ _ORDINARY_SHARES, _KEYWORD_SHARES = (0.3, 0.6), (0.65, 0.9)
 _MIN_ANSWERS = 10
 _CODE_BITS = 30
 KEY, _STEM, _ROLE, _IS_KEYWORD = range(4)  # The columns of `Discounts.codes`.
-_IS_NEGATOR = np.isin(np.arange(128), list(negation.NEGATORS.encode()))
 
 
 class Discounts:
@@ -96,7 +95,7 @@ class Discounts:
         keys = [key for key, _ in self._lexicon.spellings([texts.vocabulary[word_id] for word_id in ids.tolist()])]
         is_keyword, ignored = flags(map(self._lexicon.is_keyword, keys)), self._lexicon.ignores_each(keys)
         roles = np.frombuffer(negation.roles_of(keys).encode(), np.uint8)
-        is_plain = (roles == ord(negation.CONTENT)) | (is_keyword & _IS_NEGATOR[roles])
+        is_plain = (roles == ord(negation.CONTENT)) | (is_keyword & negation.IS_NEGATOR[roles])
         roles = np.where(is_plain, np.where(ignored, ord(negation.FUNCTION_WORD), ord(negation.CONTENT)), roles)
         return np.column_stack([_codes(keys), _codes(map(stem, keys)), roles, is_keyword])
 

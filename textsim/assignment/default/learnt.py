@@ -33,6 +33,10 @@ class Learnt:
     clarities: list[float] = field(default_factory=list)
     calibration: tuple[float, float] = (1.0, 0.0)  # The slope and shift of the confidence's log-odds, from examples.
 
+    @property
+    def self_trained(self) -> bool:
+        return bool(self.clarities)
+
     def to_state(self) -> State:
         """Empty if nothing was learnt."""
         if not self.model and not self.shared:

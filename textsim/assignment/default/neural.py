@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textsim.assignment.scores import margins
 from textsim.kernels.arrays import Flags, Floats, unit_rows
 from textsim.kernels.products import dot_products
 from textsim.text.texts import Texts
@@ -69,8 +70,7 @@ class NeuralSignal:
 
 def in_doubt(preferences: Floats) -> Flags:
     """Whether the words alone give no milieu a clear lead."""
-    ranked = np.sort(preferences, axis=1)
-    return np.asarray(ranked[:, -1] - ranked[:, -min(2, ranked.shape[1])] < _CLEAR_LEAD)
+    return margins(preferences) < _CLEAR_LEAD
 
 
 def _counting_part(texts: Texts, text: int, factors: Floats) -> str:

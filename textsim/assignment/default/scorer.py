@@ -196,7 +196,7 @@ class DefaultScorer:
 
     def log_odds(self, preferences: Floats, unadapted: Floats, groups: Indices) -> Doubles:
         """That the best milieu is right, before any calibration by examples."""
-        weights = self.constants.fitted_odds if self.learnt.clarities else self.constants.unfitted_odds
+        weights = self.constants.fitted_odds if self.learnt.self_trained else self.constants.unfitted_odds
         found = self.confidence_features(preferences, unadapted, groups)
         return confidence.log_odds(found, weights, len(self.keyword_lists))
 

@@ -54,7 +54,7 @@ def calibration(
     predicted, folds = preferences[examples], np.arange(len(examples)) % _FOLDS
     for fold in range(min(_FOLDS, len(examples))):
         taught = teach(
-            data, preferences, examples[folds != fold], answer_weights, self_trained=bool(scorer.learnt.clarities)
+            data, preferences, examples[folds != fold], answer_weights, self_trained=scorer.learnt.self_trained
         )
         predicted[folds == fold] += data.design.select(examples[folds == fold]).predict(taught)
     odds = scorer.log_odds(predicted, data.preferences[examples], data.groups[examples])
